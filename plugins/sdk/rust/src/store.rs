@@ -1,0 +1,81 @@
+//! Lasting state, private to the plugin, with values kept as JSON.
+
+use crate::bindings::toolbay::plugin::store::{Scope, StoreError};
+use crate::content::milliseconds;
+use crate::host::store as host;
+use crate::{Error, Result};
+use serde::{Serialize, de::DeserializeOwned};
+use std::time::Duration;
+
+/// One scope of the plugin's store.
+#[derive(Clone, Copy, Debug)]
+pub struct Store {
+    scope: Scope,
+    ttl_ms: Option<u64>,
+}
+
+/// The entries that all of the plugin's callers share.
+pub fn plugin() -> Store {
+    Store { scope: Scope::Plugin, ttl_ms: None }
+}
+
+/// The entries of the current caller alone.
+pub fn caller() -> Store {
+    Store { scope: Scope::Caller, ttl_ms: None }
+}
+
+fn failed(error: StoreError) -> Error {
+    let (StoreError::Full(why) | StoreError::Invalid(why) | StoreError::Unavailable(why)) = error;
+    Error::new(why)
+}
+
+fn decode<T: DeserializeOwned>(bytes: Option<&[u8]>) -> Result<Option<T>> {
+    Ok(bytes.map(serde_json::from_slice).transpose()?)
+}
+
+impl Store {
+    /// The same entries, where each one written expires after `time`.
+    pub fn expiring(self, time: Duration) -> Self {
+        Self { ttl_ms: Some(milliseconds(time)), ..self }
+    }
+
+    /// The value under `key`.
+    pub fn get<T: DeserializeOwned>(self, key: &str) -> Result<Option<T>> {
+        decode(host::get(self.scope, key).map_err(failed)?.as_deref())
+    }
+
+    /// Stores a value.
+    pub fn set<T: Serialize + ?Sized>(self, key: &str, value: &T) -> Result<()> {
+        host::set(self.scope, key, &serde_json::to_vec(value)?, self.ttl_ms).map_err(failed)
+    }
+
+    /// Removes an entry, if there is one.
+    pub fn delete(self, key: &str) -> Result<()> {
+        host::delete(self.scope, key).map_err(failed)
+    }
+
+    /// Replaces a value atomically and returns the new one. `change` runs again whenever another
+    /// call has written the entry first.
+    pub fn update<T: Serialize + DeserializeOwned>(self, key: &str, mut change: impl FnMut(Option<T>) -> T) -> Result<T> {
+        loop {
+            let old = host::get(self.scope, key).map_err(failed)?;
+            let value = change(decode(old.as_deref())?);
+            let new = serde_json::to_vec(&value)?;
+            if host::swap(self.scope, key, old.as_deref(), Some(&new), self.ttl_ms).map_err(failed)? {
+                return Ok(value);
+            }
+        }
+    }
+
+    /// Every key that starts with `prefix`, in order.
+    pub fn keys(self, prefix: &str) -> Result<Vec<String>> {
+        let mut keys: Vec<String> = Vec::new();
+        loop {
+            let page = host::keys(self.scope, prefix, keys.last().map(String::as_str)).map_err(failed)?;
+            if page.is_empty() {
+                return Ok(keys);
+            }
+            keys.extend(page);
+        }
+    }
+}
