@@ -1,0 +1,90 @@
+/** Files, through WASI. The host keeps each path within the folder that it was opened from. */
+
+import { type Descriptor, getDirectories } from "wasi:filesystem/preopens@0.2.0";
+import { Failure } from "../failure.ts";
+import type { FolderEntry, Host } from "../host.ts";
+
+const CHUNK = 1 << 20;
+const FOLLOW = { symlinkFollow: true };
+
+const REASONS: Record<string, string> = {
+  "no-entry": "no such file or folder",
+  "not-permitted": "not permitted: it is read-only, or leads outside the granted folder",
+  "not-directory": "not a folder",
+  "is-directory": "it is a folder",
+  "not-empty": "the folder is not empty",
+  exist: "it exists already",
+};
+
+/** The granted folders, each ending in `/`, innermost first. */
+let mounts: { folder: Descriptor; prefix: string }[] | undefined;
+
+function at<T>(path: string, operation: (folder: Descriptor, relative: string) => T): T {
+  mounts ??= getDirectories()
+    .map(([folder, mount]) => ({ folder, prefix: mount.replace(/\/?$/, "/") }))
+    .sort((a, b) => b.prefix.length - a.prefix.length);
+  const mount = mounts.find(({ prefix }) => `${path}/`.startsWith(prefix));
+  if (!mount) throw new Failure(`${path} is in no folder that the operator granted`);
+  try {
+    return operation(mount.folder, path.slice(mount.prefix.length) || ".");
+  } catch (error) {
+    const { payload: code } = error as { payload?: string };
+    if (code === undefined) throw error;
+    const message = `${path}: ${REASONS[code] ?? code}`;
+    throw code === "no-entry" ? Failure.notFound(message) : new Failure(message);
+  }
+}
+
+function read(folder: Descriptor, path: string): Uint8Array {
+  using file = folder.openAt(FOLLOW, path, {}, { read: true });
+  const chunks: Uint8Array[] = [];
+  let length = 0;
+  for (let ended = false; !ended; ) {
+    const [chunk, atEnd] = file.read(BigInt(CHUNK), BigInt(length));
+    chunks.push(chunk);
+    length += chunk.length;
+    ended = atEnd;
+  }
+  const bytes = new Uint8Array(length);
+  let offset = 0;
+  for (const chunk of chunks) {
+    bytes.set(chunk, offset);
+    offset += chunk.length;
+  }
+  return bytes;
+}
+
+function write(folder: Descriptor, path: string, bytes: Uint8Array): void {
+  using file = folder.openAt(FOLLOW, path, { create: true, truncate: true }, { write: true });
+  for (let offset = 0; offset < bytes.length; ) {
+    offset += Number(file.write(bytes.subarray(offset, offset + CHUNK), BigInt(offset)));
+  }
+}
+
+function list(folder: Descriptor, path: string): FolderEntry[] {
+  using opened = folder.openAt(FOLLOW, path, { directory: true }, { read: true });
+  using stream = opened.readDirectory();
+  const entries: FolderEntry[] = [];
+  for (let entry = stream.readDirectoryEntry(); entry; entry = stream.readDirectoryEntry()) {
+    entries.push({ name: entry.name, isFolder: entry.type === "directory" });
+  }
+  return entries;
+}
+
+/** Systems disagree on the error of unlinking a folder, but not on that of the reverse. */
+function remove(folder: Descriptor, path: string): void {
+  try {
+    folder.removeDirectoryAt(path);
+  } catch (error) {
+    if ((error as { payload?: string }).payload !== "not-directory") throw error;
+    folder.unlinkFileAt(path);
+  }
+}
+
+export const files: Host["files"] = {
+  read: (path) => at(path, read),
+  write: (path, bytes) => at(path, (folder, relative) => write(folder, relative, bytes)),
+  list: (path) => at(path, list),
+  makeFolder: (path) => at(path, (folder, relative) => folder.createDirectoryAt(relative)),
+  remove: (path) => at(path, remove),
+};

@@ -1,0 +1,35 @@
+/**
+ * Adjusts the engine's globals, before any of the author's code runs.
+ *
+ * The top level of a module runs during the build, where reaching the host aborts with no
+ * traceback. What is harmless there gets a stand-in, and the rest throws.
+ */
+
+import { hasHost, outsideCall } from "../host.ts";
+import { followingRedirects } from "./fetch.ts";
+
+type Method = (...args: never[]) => unknown;
+
+function duringBuild<Name extends string>(owner: Record<Name, Method>, name: Name, standIn?: Method): void {
+  const real = owner[name].bind(owner);
+  owner[name] = (...args) => {
+    if (hasHost()) return real(...args);
+    if (standIn) return standIn(...args);
+    throw outsideCall(name);
+  };
+}
+
+globalThis.fetch = followingRedirects(fetch);
+
+// Libraries draw ids for their own use as they load. A fixed sequence also keeps builds alike.
+let draws = 0;
+duringBuild(Math, "random", () => (++draws * Math.SQRT2) % 1);
+duringBuild(performance, "now", () => 0);
+duringBuild(crypto, "getRandomValues");
+duringBuild(crypto, "randomUUID");
+duringBuild(globalThis, "fetch");
+duringBuild(globalThis, "setTimeout");
+duringBuild(globalThis, "setInterval");
+
+// Zod would otherwise generate and compile a parser in every fresh instance, to use it once.
+Object.assign(globalThis, { __zod_globalConfig: { jitless: true } });

@@ -1,0 +1,99 @@
+import { Content, toContent } from "./content.ts";
+import { type Described, common } from "./definition.ts";
+import { type JsonObject, extra, isObject } from "./json.ts";
+import { Input } from "./schema/input.ts";
+import { Output } from "./schema/output.ts";
+import type { Accepted, Parsed, Schema } from "./schema/standard.ts";
+import type * as wit from "./wit.ts";
+
+export interface ToolOptions<I = Schema, O = Schema> extends Described {
+  /** The schema of the arguments, an object. */
+  input?: I;
+  /** The schema of the structured content. What is no object goes under `result`. */
+  output?: O;
+  /** Whether the tool leaves everything as it was. */
+  readOnly?: boolean;
+  /** Whether the tool may delete or overwrite. */
+  destructive?: boolean;
+  /** Whether a second call with the same arguments changes nothing more. */
+  idempotent?: boolean;
+  /** Whether the tool deals with the outside world. */
+  openWorld?: boolean;
+  /** Whether calls become tasks: `optional` where the client has tasks; `always` refuses other clients. */
+  task?: wit.TaskSupport;
+  /** The `ui://` resource of the MCP App that shows the results. */
+  app?: string;
+}
+
+interface ResultParts {
+  content?: (string | Content)[];
+  structured?: unknown;
+  /** Whether the tool failed, in a way that the model should read about. */
+  isError?: boolean;
+  /** The members of `_meta`. */
+  meta?: JsonObject;
+}
+
+/** A tool's result, for when a simpler return value will not do. */
+export class ToolResult {
+  readonly parts: ResultParts;
+
+  constructor(parts: ResultParts) {
+    this.parts = parts;
+  }
+}
+
+type Returned<O> = O extends Schema ? Accepted<O> | ToolResult : unknown;
+
+export type ToolHandler<I, O> = (args: Parsed<I>) => Returned<O> | Promise<Returned<O>>;
+
+/** What a value means when no output schema says. */
+function partsOf(value: unknown): ResultParts {
+  if (value === undefined || value === null) return {};
+  if (typeof value !== "object") return { content: [String(value)] };
+  const items: unknown[] = Array.isArray(value) ? value : [value];
+  return items.some((item) => item instanceof Content) ? { content: items as Content[] } : { structured: value };
+}
+
+export class Tool {
+  readonly definition: wit.ToolDefinition;
+  readonly options: ToolOptions;
+  readonly handler: ToolHandler<Schema, undefined>;
+  readonly #input: Input;
+  readonly #output: Output | undefined;
+
+  constructor(name: string, options: ToolOptions, handler: Tool["handler"]) {
+    this.options = options;
+    this.handler = handler;
+    this.#input = new Input(options.input);
+    this.#output = options.output && new Output(options.output);
+    const meta = options.app ? { ...options.meta, ui: { resourceUri: options.app, ...(options.meta?.ui as object) } } : options.meta;
+    const annotations = {
+      readOnlyHint: options.readOnly,
+      destructiveHint: options.destructive,
+      idempotentHint: options.idempotent,
+      openWorldHint: options.openWorld,
+    };
+    this.definition = {
+      ...common(name, { ...options, meta }, annotations),
+      inputSchema: JSON.stringify(this.#input.listed),
+      outputSchema: this.#output && JSON.stringify(this.#output.listed),
+      task: options.task ?? "never",
+    };
+  }
+
+  async call(json: string): Promise<wit.ToolResult> {
+    const value = await this.handler(await this.#input.parse(JSON.parse(json)));
+    const parts = value instanceof ToolResult ? value.parts : this.#output ? { structured: value } : partsOf(value);
+    const { content = [], isError = false, meta } = parts;
+    let { structured } = parts;
+    if (this.#output && !isError) structured = await this.#output.shape(structured);
+    else if (structured !== undefined && !isObject(structured)) structured = { result: structured };
+    return {
+      content: content.map(toContent),
+      structured: structured === undefined ? undefined : JSON.stringify(structured),
+      isError,
+      extra: meta && extra({ _meta: meta }),
+    };
+  }
+}
