@@ -1,0 +1,1 @@
+"""Imported only inside a call."""

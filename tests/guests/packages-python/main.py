@@ -1,0 +1,43 @@
+"""Imports that happen after the build."""
+
+from toolbay import Plugin
+
+plugin = Plugin()
+
+
+@plugin.tool(read_only=True)
+def late_imports() -> str:
+    """Uses the standard library, a dependency and a module of its own."""
+    import csv
+
+    import inflection
+
+    from late.shout import shout
+
+    [[count, thing]] = csv.reader(['3,"wooden box"'])
+    return shout(f"{count} {inflection.pluralize(thing)}")
+
+
+@plugin.tool(read_only=True)
+def unforeseen_imports() -> str:
+    """Uses what no reading of the source would find: a computed module, codecs and data."""
+    from importlib import import_module, metadata, resources
+
+    parts = [
+        import_module("FRACTIONS".lower()).Fraction(2, 4),
+        b"\x80".decode("cp1252"),
+        "あ".encode("shift_jis").hex(),
+        metadata.version("inflection"),
+        resources.files("late").joinpath("data.txt").read_text().strip(),
+    ]
+    return " ".join(map(str, parts))
+
+
+@plugin.tool(read_only=True)
+def random_values() -> str:
+    """Returns a value from each of `random`, `secrets` and `uuid`, between spaces."""
+    import random
+    import secrets
+    import uuid
+
+    return f"{random.random()} {secrets.token_hex()} {uuid.uuid4()}"
