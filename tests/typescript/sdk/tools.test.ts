@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { Content, Failure, Plugin, type ToolOptions, ToolResult, context, files, handles, notify, store } from "@toolbay/sdk";
 import { type Called, type Setup, TestHost } from "@toolbay/sdk/testing";
 import * as z from "zod";
+import { catchingStrays } from "../../../plugins/sdk/typescript/src/stray.ts";
 
 function hostOf(handler: () => unknown, options: ToolOptions = {}, setup: Setup = {}): TestHost {
   const plugin = new Plugin({ options: { color: { description: "A color.", default: "red" } } });
@@ -120,4 +121,10 @@ test("the stand-in's files", () => {
   files.remove("/data/b.txt");
   assert.throws(() => files.readText("/data/b.txt"), /no such file/);
   assert.throws(() => files.remove("/data/sub"), /not empty/);
+});
+
+test("an exception in a timer ends the call as an error result", async () => {
+  const host = hostOf(() => new Promise(() => setTimeout(catchingStrays(() => assert.fail("late")))));
+  const { text, isError } = await host.call("it");
+  assert.deepEqual([text, isError, host.uncaught.length], ["late", true, 1]);
 });

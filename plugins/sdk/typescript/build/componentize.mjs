@@ -16,7 +16,7 @@ function readable(output, { files, lines }) {
     const origin = lines[Number(line) - 1];
     return origin ? `${files[origin[0]]}:${origin[1]}` : place;
   });
-  return mapped.replace(/^(\(jco componentize\).*| {4}at .*)\n/gm, "");
+  return mapped.replace(/^(\(jco \w+\) Error: Failed to initialize.*| {4}at .*)\n/gm, "");
 }
 
 /**

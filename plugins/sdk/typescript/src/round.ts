@@ -3,6 +3,7 @@
 import { toFailure } from "./failure.ts";
 import { host } from "./host.ts";
 import { parseOptional } from "./json.ts";
+import { unlessStray } from "./stray.ts";
 import type * as wit from "./wit.ts";
 
 interface Round {
@@ -82,7 +83,7 @@ export async function runRound<T>(run: () => Promise<T>): Promise<wit.Result<T, 
   current = { requests: new Map(), asTask: false, underWay: [], started: new Map() };
   try {
     try {
-      const result = await run();
+      const result = await unlessStray(run());
       if (!isPaused()) return { tag: "ok", val: result };
     } catch (error) {
       if (!isPaused()) throw error;

@@ -6,6 +6,7 @@ import { manifest } from "./manifest.ts";
 import { Changes, Plugin, hidden, settings } from "./plugin.ts";
 import { type Entries, entries } from "./registry.ts";
 import { isPaused, runRound } from "./round.ts";
+import { unlessStray } from "./stray.ts";
 import type * as wit from "./wit.ts";
 
 type Interruptible<T> = Promise<wit.Result<T, wit.Interruption>>;
@@ -13,7 +14,7 @@ type Fallible<T> = Promise<wit.Result<T, wit.Failure>>;
 
 async function attempt<T>(run: () => Promise<T>): Fallible<T> {
   try {
-    return { tag: "ok", val: await run() };
+    return { tag: "ok", val: await unlessStray(run()) };
   } catch (error) {
     return { tag: "err", val: toFailure(error) };
   }
@@ -46,7 +47,7 @@ export class Runtime {
     return runRound(async () => {
       try {
         const tool = await this.#find(({ tools }) => tools, name);
-        return await tool.call(args);
+        return await unlessStray(tool.call(args));
       } catch (error) {
         if (isPaused() || (error instanceof Failure && error.kind === "protocol")) throw error;
         return { content: [Content.text(toFailure(error).message)], isError: true };

@@ -24,7 +24,7 @@ function at<T>(path: string, operation: (folder: Descriptor, relative: string) =
     .map(([folder, mount]) => ({ folder, prefix: mount.replace(/\/?$/, "/") }))
     .sort((a, b) => b.prefix.length - a.prefix.length);
   const mount = mounts.find(({ prefix }) => `${path}/`.startsWith(prefix));
-  if (!mount) throw new Failure(`${path} is in no folder that the operator granted`);
+  if (!mount) throw new Failure(`${path} is in no granted folder; the operator can grant one with "toolbay grant"`);
   try {
     return operation(mount.folder, path.slice(mount.prefix.length) || ".");
   } catch (error) {

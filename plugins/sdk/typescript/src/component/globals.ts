@@ -6,7 +6,8 @@
  */
 
 import { hasHost, outsideCall } from "../host.ts";
-import { followingRedirects } from "./fetch.ts";
+import { catchingStrays } from "../stray.ts";
+import { followingRedirects, keepingRedirectOption } from "./fetch.ts";
 
 type Method = (...args: never[]) => unknown;
 
@@ -20,6 +21,12 @@ function duringBuild<Name extends string>(owner: Record<Name, Method>, name: Nam
 }
 
 globalThis.fetch = followingRedirects(fetch);
+globalThis.Request = keepingRedirectOption(Request);
+
+for (const name of ["setTimeout", "setInterval", "queueMicrotask"] as const) {
+  const schedule = globalThis[name] as (callback: () => void, ...rest: unknown[]) => unknown;
+  Object.assign(globalThis, { [name]: (callback: () => void, ...rest: unknown[]) => schedule(catchingStrays(callback), ...rest) });
+}
 
 // Libraries draw ids for their own use as they load. A fixed sequence also keeps builds alike.
 let draws = 0;
