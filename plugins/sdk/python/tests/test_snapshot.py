@@ -7,7 +7,7 @@ from importlib import metadata, resources
 from pathlib import Path
 from unittest import mock
 
-from toolbay._snapshot import files, preload
+from toolbay._snapshot import files, preload, reseeding
 from toolbay._snapshot.bundle import Bundle
 
 PROJECT = {
@@ -70,3 +70,10 @@ class SnapshotTest(unittest.TestCase):
         preload.libraries(bundle, self.root, "entry")
         self.assertIn("colorsys", sys.modules)
         self.assertNotIn("shop", sys.modules)
+
+    def test_the_placeholder_for_random_gives_way_to_the_real_one(self):
+        self.enterContext(mock.patch.dict(sys.modules))
+        del sys.modules["random"]
+        reseeding.skip_if_unused()
+        importlib.import_module("random").seed()
+        self.assertLess(importlib.import_module("random").random(), 1)

@@ -36,6 +36,7 @@ def _pip(requirements: list[str], target: Path, options: tuple[str, ...]) -> Non
     # With -P, a module of the project cannot stand in for one that pip imports.
     command = [sys.executable, "-P", "-m", "pip", "install", "--target", str(target), *options]
     command += ["--no-compile", "--no-user", "--no-warn-conflicts", "--disable-pip-version-check"]
+    command += ["--root-user-action=ignore"]
     if subprocess.run([*command, "--", *requirements], stdin=subprocess.DEVNULL).returncode:
         raise BuildError(
             f"pip could not install {names}; its reason is above. If it was compiling something, "

@@ -9,7 +9,7 @@ from importlib.machinery import PathFinder
 
 from .. import _host
 from .._plugin import Plugin
-from .._snapshot import files, preload
+from .._snapshot import files, preload, reseeding
 from .._snapshot.bundle import Bundle
 from .exports import Exports
 from .imports import Imports
@@ -35,6 +35,7 @@ def start(entry: str, version: str, *, project: str, packages: str, report: str)
     for path in files.of_standard_library(_STANDARD_LIBRARY):
         bundle.add(path)
     sys.path_importer_cache.clear()
+    reseeding.skip_if_unused()
     _host.current = Imports()
     # A collection writes to every object that it visits, and each page written is copied.
     gc.collect()
