@@ -60,7 +60,8 @@ impl Function {
     }
 
     pub fn required(&self, key: &str) -> Result<&Expr> {
-        let missing = || Error::new_spanned(self.ident(), format!("the attribute needs `{key} = ...`"));
+        let missing =
+            || Error::new_spanned(self.ident(), format!("the attribute needs `{key} = ...`"));
         self.option(key).ok_or_else(missing)
     }
 
@@ -94,9 +95,16 @@ impl Function {
     }
 
     fn description(&self) -> Option<String> {
-        let docs = self.item.attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
+        let docs = self
+            .item
+            .attrs
+            .iter()
+            .filter(|attribute| attribute.path().is_ident("doc"));
         let lines = docs.filter_map(|doc| match &doc.meta.require_name_value().ok()?.value {
-            Expr::Lit(ExprLit { lit: Lit::Str(line), .. }) => {
+            Expr::Lit(ExprLit {
+                lit: Lit::Str(line),
+                ..
+            }) => {
                 let line = line.value();
                 Some(line.strip_prefix(' ').unwrap_or(&line).to_owned())
             }
@@ -108,10 +116,20 @@ impl Function {
 
     /// A struct `Arguments` with one field for each parameter.
     pub fn arguments(&self) -> TokenStream {
-        let fields = self.parameters.iter().map(|Parameter { attributes, ident, ty }| {
-            let ty = if is_str(ty) { quote!(::std::string::String) } else { quote!(#ty) };
-            quote!(#(#attributes)* #ident: #ty)
-        });
+        let fields = self.parameters.iter().map(
+            |Parameter {
+                 attributes,
+                 ident,
+                 ty,
+             }| {
+                let ty = if is_str(ty) {
+                    quote!(::std::string::String)
+                } else {
+                    quote!(#ty)
+                };
+                quote!(#(#attributes)* #ident: #ty)
+            },
+        );
         quote! {
             #[derive(::toolbay_sdk::serde::Deserialize, ::toolbay_sdk::schemars::JsonSchema)]
             #[serde(crate = "::toolbay_sdk::serde")]

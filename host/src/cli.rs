@@ -1,0 +1,146 @@
+//! The command line: one file for each command.
+
+mod build;
+mod call;
+mod check;
+mod compile;
+mod connect;
+mod dev;
+mod grant;
+mod install;
+mod list;
+mod new;
+mod project;
+mod remove;
+mod serve;
+mod terminal;
+
+use crate::paths::Paths;
+use crate::settings::Settings;
+use crate::telemetry::log::{Format, Log};
+use crate::telemetry::traces;
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+const EXAMPLES: &str = "Examples:
+  toolbay new hello --lang rust           Start a plugin
+  toolbay build hello                     Build it into the plugin folder
+  toolbay call greet '{\"name\":\"Ada\"}'     Try one of its tools
+  toolbay grant hello                     Review what it asks for
+  toolbay connect claude-code             Let a client use the folder";
+
+/// An MCP server whose tools, resources and prompts are sandboxed WebAssembly components in a folder
+#[derive(Parser)]
+#[command(name = "toolbay", version, after_help = EXAMPLES)]
+struct Cli {
+    /// The plugin folder [default: `plugins` under TOOLBAY_HOME, or in the platform's data folder]
+    #[arg(long, global = true, env = "TOOLBAY_DIR", value_name = "DIR")]
+    dir: Option<PathBuf>,
+
+    /// Keep state and tasks in PostgreSQL; also TOOLBAY_STORE, or `store_file` under [server]
+    #[arg(long, global = true, value_name = "URL")]
+    store: Option<String>,
+
+    /// How the log on standard error is written
+    #[arg(long, global = true, env = "TOOLBAY_LOG_FORMAT", value_enum, default_value_t)]
+    log_format: Format,
+
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Serve(serve::Args),
+    List(list::Args),
+    Call(call::Args),
+    New(new::Args),
+    Build(build::Args),
+    Dev(dev::Args),
+    Check(check::Args),
+    Grant(grant::Args),
+    /// Fill the cache ahead of time, as for a container image
+    #[command(after_help = "Example:\n  TOOLBAY_HOME=/var/lib/toolbay toolbay compile --dir /plugins")]
+    Compile,
+    Install(install::Args),
+    Remove(remove::Args),
+    Connect(connect::Args),
+    /// Print a shell's completions
+    #[command(after_help = "Example:\n  toolbay completions bash > ~/.local/share/bash-completion/completions/toolbay")]
+    Completions { shell: clap_complete::Shell },
+}
+
+/// What every command is given.
+struct Place {
+    paths: Paths,
+    store: Option<String>,
+}
+
+/// The `toolbay` program.
+pub fn command_line() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(code) => code,
+        // Whoever read the output has had enough of it.
+        Err(error) if error.downcast_ref().is_some_and(|error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::remark(&format!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(cli: Cli) -> Result<ExitCode> {
+    let mut paths = Paths::new(cli.dir.as_deref(), None)?;
+    if let Command::Dev(args) = &cli.command {
+        args.redirect(&mut paths)?;
+    }
+    let log = match cli.command {
+        Command::Serve(_) | Command::Dev(_) => {
+            let server = Settings::load_server(&paths.settings);
+            Log::start(cli.log_format, "toolbay=info,error", traces::provider(server.otlp.as_ref(), &server.name)?)?
+        }
+        // These say themselves what went wrong. An author still wants to see a plugin's output.
+        _ => Log::start(cli.log_format, "toolbay::plugin=info,error", None)?,
+    };
+    allow_many_files();
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+    let place = Place { paths, store: cli.store };
+    let outcome = runtime.block_on(async {
+        match cli.command {
+            Command::Serve(args) => serve::run(place, args).await,
+            Command::List(args) => list::run(place, args).await,
+            Command::Call(args) => return call::run(place, args).await,
+            Command::New(args) => new::run(args),
+            Command::Build(args) => build::run(place, args).await,
+            Command::Dev(args) => dev::run(place, args).await,
+            Command::Check(args) => return check::run(place, args).await,
+            Command::Grant(args) => grant::run(place, args).await,
+            Command::Compile => compile::run(place).await,
+            Command::Install(args) => install::run(place, args).await,
+            Command::Remove(args) => remove::run(place, args).await,
+            Command::Connect(args) => connect::run(place, args),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "toolbay", &mut script);
+                terminal::print_raw(&String::from_utf8_lossy(&script))
+            }
+        }
+        .map(|()| ExitCode::SUCCESS)
+    });
+    // A plugin may have left a thread waiting in a file operation.
+    runtime.shutdown_timeout(std::time::Duration::from_millis(200));
+    drop(log);
+    outcome
+}
+
+/// Each mapped plugin, open file and connection takes a descriptor, and the usual soft limit is 1,024.
+fn allow_many_files() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        let maximum = getrlimit(Resource::Nofile).maximum;
+        _ = setrlimit(Resource::Nofile, Rlimit { current: maximum.or(Some(10_240)), maximum });
+    }
+}

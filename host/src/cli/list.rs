@@ -1,0 +1,61 @@
+//! `toolbay list`.
+
+use super::{Place, terminal};
+use crate::catalog::status::{Overview, PluginOverview, SECTIONS, State};
+use crate::host::Host;
+use crate::paths::Paths;
+use crate::text::{shortened, visible};
+use anyhow::Result;
+
+/// Show each plugin: what it offers, what it is granted, or why it did not load
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  toolbay list --dir ~/tools --json")]
+pub struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub async fn run(place: Place, args: Args) -> Result<()> {
+    let host = Host::load(place.paths, place.store).await?;
+    let overview = host.catalog.load().overview(true);
+    match args.json {
+        true => terminal::print_raw(&(serde_json::to_string_pretty(&overview)? + "\n")),
+        false => terminal::print(&describe(&overview, &host.paths)),
+    }
+}
+
+pub fn describe(overview: &Overview, paths: &Paths) -> String {
+    if overview.plugins.is_empty() {
+        return format!("No plugins yet. Drop a .wasm component into {}, or start one with `toolbay new`.", paths.plugins.display());
+    }
+    overview.plugins.iter().map(plugin).collect::<Vec<_>>().join("\n\n")
+}
+
+fn plugin(plugin: &PluginOverview) -> String {
+    let state = match plugin.state {
+        State::Serving if plugin.problem.is_some() => "serving its last good version",
+        State::Serving if plugin.pinned => "serving, pinned",
+        State::Serving => "serving",
+        State::Loading => "loading",
+        State::Failed => "not served",
+        State::Disabled => "disabled",
+    };
+    let version = plugin.version.as_ref().map(|version| format!(" {}", shortened(version, 40))).unwrap_or_default();
+    let mut lines = vec![format!("{}{version}: {state}", plugin.name)];
+    let mut add = |label: &str, text: &str| lines.push(format!("  {label:<12}{text}"));
+    plugin.problem.iter().for_each(|problem| add("problem", problem));
+    for (_, label) in SECTIONS.iter().filter(|(_, label)| !plugin.offers[label].is_empty()) {
+        add(label, &plugin.offers[label].join(", "));
+    }
+    match plugin.granted.as_deref() {
+        Some([]) => add("granted", "nothing"),
+        granted => granted.into_iter().flatten().for_each(|grant| add("granted", grant)),
+    }
+    plugin.ungranted.iter().for_each(|request| add("not granted", request));
+    plugin.notes.iter().for_each(|note| add("note", note));
+    if !plugin.ungranted.is_empty() {
+        add("", &format!("Review its requests with `toolbay grant {}`.", plugin.name));
+    }
+    lines.iter().map(|line| visible(line)).collect::<Vec<_>>().join("\n")
+}

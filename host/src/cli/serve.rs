@@ -1,0 +1,137 @@
+//! `toolbay serve`.
+
+use super::{Place, list, terminal};
+use crate::host::Host;
+use crate::protocol::View;
+use crate::settings::ToolSearch;
+use crate::transport::http::{Endpoint, listen};
+use crate::transport::stdio;
+use anyhow::{Context, Result, ensure};
+use std::io::IsTerminal;
+use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+/// Serve the plugin folder on stdio, or over HTTP
+#[derive(clap::Args)]
+#[group(id = "serving")]
+#[command(after_help = "Examples:
+  toolbay serve --dir ~/tools
+  toolbay serve --http 8080
+  toolbay serve --http 0.0.0.0:8080 --allow-host mcp.example.com")]
+pub struct Args {
+    /// Serve at /mcp on this address; a bare port binds loopback
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    http: Option<SocketAddr>,
+
+    /// A name under which clients reach this server, beside `allowed_hosts` in the settings
+    #[arg(long, value_name = "NAME", requires = "http")]
+    allow_host: Vec<String>,
+
+    /// Serve an address other than loopback without sign-in
+    #[arg(long, requires = "http")]
+    allow_anonymous: bool,
+
+    /// Fail /readyz while a plugin has not loaded
+    #[arg(long, requires = "http")]
+    strict: bool,
+
+    /// Add search_tools and call_tool, for clients that ignore list_changed and for large catalogs
+    #[arg(long, value_name = "MODE", num_args = 0..=1, require_equals = true, default_missing_value = "on")]
+    tool_search: Option<ToolSearch>,
+
+    /// List and call only these tools
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    tools: Option<Vec<String>>,
+
+    /// Cut the text of a result after this many characters
+    #[arg(long, value_name = "N")]
+    max_chars: Option<NonZeroUsize>,
+}
+
+fn address(text: &str) -> Result<SocketAddr> {
+    match text.parse::<u16>() {
+        Ok(port) => Ok((Ipv4Addr::LOCALHOST, port).into()),
+        Err(_) => text.to_socket_addrs().ok().and_then(Iterator::min).context("expected PORT or HOST:PORT"),
+    }
+}
+
+pub async fn run(place: Place, args: Args) -> Result<()> {
+    let stop = stop_signal()?;
+    let host = Host::serve(place.paths, place.store)?;
+    let view = View {
+        tools: args.tools.as_ref().map(|tools| tools.iter().map(|tool| tool.trim().into()).collect()),
+        max_chars: args.max_chars.map(usize::from),
+        search: args.tool_search.unwrap_or(host.settings.tool_search),
+    };
+    if let Some(address) = host.settings.metrics {
+        let listener = listen::bind(address)?;
+        tracing::info!("metrics are at http://{}/metrics", listener.local_addr()?);
+        tokio::spawn(listen::serve_metrics(host.clone(), listener));
+    }
+    let Some(address) = args.http else {
+        introduce(&host, stdio_directions());
+        return stdio::serve(host, view, stop).await;
+    };
+    if !address.ip().is_loopback() {
+        let named = !args.allow_host.is_empty() || !host.settings.http.allowed_hosts.is_empty() || host.auth.public_url.is_some();
+        ensure!(named, "{address} is not loopback, so name the hosts that clients will use: --allow-host NAME, or `allowed_hosts` under [server.http]");
+        ensure!(host.auth.is_on() || args.allow_anonymous, "{address} is not loopback, so anyone who reaches it could call every tool; set up [auth], or pass --allow-anonymous");
+    }
+    let (endpoint, listener) = (Endpoint::new(host.clone(), view, args.strict, &args.allow_host)?, listen::bind(address)?);
+    let url = format!("http://{}/mcp", listener.local_addr()?);
+    tracing::info!("listening on {url}");
+    introduce(&host, format!("Give a client the URL {url}. Press Ctrl-C to stop."));
+    let handle = move |request| {
+        let endpoint = endpoint.clone();
+        async move { endpoint.handle(request).await }
+    };
+    let owner = host.clone();
+    let serving = tokio::spawn(async move { listen::serve(&owner, listener, handle).await });
+    stop.await;
+    tracing::info!("stopping");
+    host.shut_down().await;
+    Ok(serving.await?)
+}
+
+fn stdio_directions() -> String {
+    let program = std::env::current_exe().unwrap_or("toolbay".into()).display().to_string();
+    let words = std::env::args().skip(1).map(|word| match std::path::Path::new(&word).canonicalize() {
+        Ok(path) if !["serve", "dev"].contains(&&*word) => path.display().to_string(),
+        _ => word,
+    });
+    let entry = serde_json::json!({ "command": program, "args": words.collect::<Vec<_>>() });
+    format!(
+        "It speaks MCP on standard input and output, so a client starts it itself. Add this to the client's servers:\n  {entry}\n\
+         `toolbay connect CLIENT` does that for a plugin folder, and `--http 8080` gives a URL instead. Press Ctrl-C to stop."
+    )
+}
+
+/// Tells a person at a terminal what is offered and how to connect.
+fn introduce(host: &Arc<Host>, directions: String) {
+    if std::io::stderr().is_terminal() {
+        let host = host.clone();
+        tokio::spawn(async move {
+            let offered = list::describe(&host.catalog_with(|_| false).await.overview(true), &host.paths);
+            let introduction = format!("\nToolbay {} is serving:\n\n{offered}\n\n{directions}", env!("CARGO_PKG_VERSION"));
+            tokio::task::spawn_blocking(move || terminal::remark(&introduction));
+        });
+    }
+}
+
+#[cfg(unix)]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    Ok(async { _ = tokio::signal::ctrl_c().await })
+}

@@ -1,0 +1,54 @@
+//! Talking to the operator. What plugins wrote is shown, never obeyed.
+
+use crate::text::visible;
+use anyhow::{Result, ensure};
+use std::io::{self, IsTerminal, Write};
+
+fn safe(text: &str) -> String {
+    text.split('\n').map(visible).collect::<Vec<_>>().join("\n")
+}
+
+pub fn print_raw(text: &str) -> Result<()> {
+    let mut out = io::stdout().lock();
+    Ok(out.write_all(text.as_bytes()).and_then(|()| out.flush())?)
+}
+
+/// Line breaks in `text` are kept, so a plugin's words in it must have been through `visible`.
+pub fn print(text: &str) -> Result<()> {
+    print_raw(&(safe(text) + "\n"))
+}
+
+/// The same, on standard error.
+pub fn remark(text: &str) {
+    _ = writeln!(io::stderr(), "{}", safe(text));
+}
+
+/// `None` once the input has ended.
+pub fn ask(question: &str) -> Result<Option<String>> {
+    print_raw(&format!("{} ", safe(question)))?;
+    let answer = io::stdin().lines().next().transpose()?;
+    if !io::stdin().is_terminal() {
+        print("")?;
+    }
+    Ok(answer.map(|answer| answer.trim().into()))
+}
+
+/// Anything but a yes is a no.
+pub fn confirm(question: &str) -> Result<Option<bool>> {
+    Ok(ask(&format!("{question} [y/N]"))?.map(|answer| ["y", "yes"].contains(&&*answer.to_lowercase())))
+}
+
+/// Does not show what is typed.
+pub fn ask_secret(question: &str) -> Result<Option<String>> {
+    match io::stdin().is_terminal() {
+        true => Ok(Some(rpassword::prompt_password(format!("{} ", safe(question)))?.trim().into())),
+        false => ask(question),
+    }
+}
+
+/// For flags such as `--option KEY=VALUE`.
+pub fn pair(text: &str) -> Result<(String, String)> {
+    let (key, value) = text.split_once('=').unwrap_or_default();
+    ensure!(!key.is_empty(), "expected KEY=VALUE");
+    Ok((key.into(), value.into()))
+}

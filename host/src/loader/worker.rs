@@ -1,0 +1,111 @@
+//! The child process that compiles one component. It is this same program, started again with
+//! `JOB` in its environment, and it reads its job from standard input.
+
+use super::read_component;
+use crate::catalog::check;
+use crate::catalog::status::Problem;
+use crate::crypto::Digest;
+use crate::paths::write_private;
+use crate::settings::{PluginSettings, Size, Time};
+use crate::text::{shortened, visible};
+use anyhow::Context;
+use serde::{Deserialize, Serialize};
+use std::io::Read;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+use tokio::io::AsyncWriteExt;
+
+const JOB: &str = "TOOLBAY_COMPILE_JOB";
+const MANIFEST_SIZE: usize = 48 << 20;
+
+static PROGRAM_COMPILES: AtomicBool = AtomicBool::new(false);
+
+#[derive(Serialize, Deserialize)]
+pub struct Job {
+    pub name: String,
+    pub digest: Digest,
+    pub sources: Vec<PathBuf>,
+    pub code_file: PathBuf,
+    pub manifest_file: PathBuf,
+    pub component_size: Size,
+    pub process_memory: Size,
+    /// These two bound the manifest, as they do any call.
+    pub timeout: Duration,
+    pub memory: Size,
+}
+
+/// Whether this program has called `compile_if_asked`, and so can be started as a compiler.
+pub fn is_available() -> bool {
+    PROGRAM_COMPILES.load(Relaxed)
+}
+
+pub async fn run(job: &Job) -> Result<(), Problem> {
+    let output = async {
+        // On Linux this still names the running program after an upgrade has replaced its file.
+        let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
+        let mut command = tokio::process::Command::new(program);
+        command.env(JOB, "1").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child = command.kill_on_drop(true).spawn()?;
+        let mut lifeline = child.stdin.take().context("it has no input")?;
+        lifeline.write_all(&[serde_json::to_vec(job)?, b"\n".into()].concat()).await?;
+        anyhow::Ok(child.wait_with_output().await?)
+    };
+    let output = output.await.map_err(|error| Problem::detailed("the compiler cannot be started", error))?;
+    match serde_json::from_slice::<Option<(String, Option<String>)>>(&output.stdout) {
+        Ok(None) => Ok(()),
+        Ok(Some((summary, detail))) => Err(Problem { summary, detail }),
+        Err(_) => Err(Problem::new(format!(
+            "compiling it needs more than {} (`compile_memory` under [server]), or crashed the compiler ({})",
+            job.process_memory, output.status
+        ))),
+    }
+}
+
+/// Compiles a component and exits, if this process was started to; otherwise returns at once.
+///
+/// Compiling a stranger's code may take any time and memory, so a [`Server`](crate::Server) does it
+/// by starting the running program again. Call this first in `main`, before any async runtime.
+pub fn compile_if_asked() {
+    PROGRAM_COMPILES.store(true, Relaxed);
+    if std::env::var_os(JOB).is_none() {
+        return;
+    }
+    let Some(job) = std::io::stdin().lines().next().and_then(|line| serde_json::from_str::<Job>(&line.ok()?).ok()) else {
+        std::process::exit(2);
+    };
+    // The input ends when the host does, however it dies.
+    std::thread::spawn(|| {
+        _ = std::io::stdin().read(&mut [0]);
+        std::process::exit(2);
+    });
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, setrlimit};
+        let only = |bytes| Rlimit { current: Some(bytes), maximum: Some(bytes) };
+        _ = setrlimit(Resource::Data, only(job.process_memory.bytes() as u64));
+        _ = setrlimit(Resource::Core, only(0));
+    }
+    let problem = compile(&job).err().map(|problem| (problem.summary, problem.detail));
+    println!("{}", serde_json::json!(problem));
+    std::process::exit(0);
+}
+
+fn compile(job: &Job) -> Result<(), Problem> {
+    let mut copies = job.sources.iter().filter_map(|source| read_component(source, job.component_size).ok());
+    let wasm = copies.find(|wasm| Digest::of(wasm) == job.digest).ok_or_else(|| Problem::new("its file changed while it was being read"))?;
+    let compiled = || {
+        let limits = PluginSettings { timeout: Time(job.timeout), memory: job.memory, ..PluginSettings::default() };
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let compiled = runtime.block_on(crate::sandbox::Compiler::new()?.compile(&wasm, &job.name, limits));
+        let (code, manifest) = compiled?;
+        check::offer(&manifest.offer).map_err(anyhow::Error::msg)?;
+        let manifest = serde_json::to_vec(&manifest)?;
+        anyhow::ensure!(manifest.len() <= MANIFEST_SIZE, "its definitions take over {MANIFEST_SIZE} bytes");
+        Ok((code, manifest))
+    };
+    let (code, manifest) = compiled().map_err(|error: anyhow::Error| Problem::new(visible(&shortened(&format!("{error:#}"), 1000))))?;
+    let written = write_private(&job.manifest_file, &manifest).and_then(|()| write_private(&job.code_file, &code));
+    written.map_err(|error| Problem::detailed("the cache cannot be written to", format!("{}: {error}", job.code_file.display())))
+}

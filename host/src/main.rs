@@ -1,0 +1,4 @@
+fn main() -> std::process::ExitCode {
+    toolbay::compile_if_asked();
+    toolbay::command_line()
+}

@@ -1,0 +1,190 @@
+//! What a component offers and asks for. This is stored, in the cache and with the state.
+
+use super::{CacheHint, Object, Payload};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::fmt;
+
+/// A tool, resource, template or prompt, as the newest revision lists it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Definition(pub Object);
+
+impl Definition {
+    pub fn text(&self, member: &str) -> &str {
+        self.0.get(member).and_then(Value::as_str).unwrap_or_default()
+    }
+
+    pub fn get(&self, member: &str) -> &Value {
+        self.0.get(member).unwrap_or(&Value::Null)
+    }
+
+    /// What clients and settings call it: its URI template, its URI or else its name.
+    pub fn key(&self) -> &str {
+        let member = ["uriTemplate", "uri"].into_iter().find(|member| self.0.contains_key(*member));
+        self.text(member.unwrap_or("name"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TaskSupport {
+    #[default]
+    Never,
+    Optional,
+    Always,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolDefinition {
+    pub definition: Definition,
+    pub task: TaskSupport,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TemplateDefinition {
+    pub definition: Definition,
+    pub listable: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Skill {
+    pub frontmatter: Definition,
+    /// Each file's path and contents.
+    pub files: Vec<(String, Payload)>,
+    pub extra: Object,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Offer {
+    pub tools: Vec<ToolDefinition>,
+    pub resources: Vec<Definition>,
+    pub templates: Vec<TemplateDefinition>,
+    pub prompts: Vec<Definition>,
+    pub skills: Vec<Skill>,
+}
+
+impl Offer {
+    /// Every definition, with the noun for its kind.
+    pub fn definitions(&self) -> impl Iterator<Item = (&'static str, &Definition)> {
+        (self.tools.iter().map(|tool| ("tool", &tool.definition)))
+            .chain(self.resources.iter().map(|resource| ("resource", resource)))
+            .chain(self.templates.iter().map(|template| ("template", &template.definition)))
+            .chain(self.prompts.iter().map(|prompt| ("prompt", prompt)))
+            .chain(self.skills.iter().map(|skill| ("skill", &skill.frontmatter)))
+    }
+
+    /// Keeps the definitions for whose noun and key `keep` is true.
+    pub fn retain(&mut self, keep: impl Fn(&str, &str) -> bool) {
+        self.tools.retain(|tool| keep("tool", tool.definition.key()));
+        self.resources.retain(|resource| keep("resource", resource.key()));
+        self.templates.retain(|template| keep("template", template.definition.key()));
+        self.prompts.retain(|prompt| keep("prompt", prompt.key()));
+        self.skills.retain(|skill| keep("skill", skill.frontmatter.key()));
+    }
+
+    pub fn apply(&mut self, changes: &Changes) {
+        let added = changes.offer.clone();
+        let replaced: std::collections::HashSet<_> =
+            changes.offer.definitions().map(|(noun, definition)| (noun, definition.key())).collect();
+        self.retain(|noun, key| !replaced.contains(&(noun, key)));
+        self.tools.extend(added.tools);
+        self.resources.extend(added.resources);
+        self.templates.extend(added.templates);
+        self.prompts.extend(added.prompts);
+        self.skills.extend(added.skills);
+        self.retain(|_, key| !changes.hidden.contains(key));
+    }
+}
+
+/// How a dynamic plugin's definitions differ from its manifest's.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Changes {
+    pub offer: Offer,
+    pub hidden: std::collections::BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OptionDefinition {
+    pub name: String,
+    pub description: String,
+    pub default: Option<String>,
+    pub required: bool,
+}
+
+/// What `allow` can grant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Feature {
+    Sampling,
+    Roots,
+    UrlElicitation,
+    Apps,
+    Dynamic,
+}
+
+impl Feature {
+    pub fn parse(name: &str) -> Result<Self, String> {
+        serde_json::from_value(name.into()).map_err(|error| error.to_string())
+    }
+}
+
+impl fmt::Display for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Access {
+    Read(String),
+    Write(String),
+    Net(String),
+    Env(String),
+    Secret { origin: String, header: String, prefix: String },
+    Allow(Feature),
+}
+
+/// Completes "it asks to ...".
+impl fmt::Display for Access {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        use crate::text::{quoted, visible};
+        match self {
+            Self::Read(mount) => write!(f, "read a folder, seen as {}", visible(mount)),
+            Self::Write(mount) => write!(f, "read and write a folder, seen as {}", visible(mount)),
+            Self::Net(origin) => write!(f, "reach {}", visible(origin)),
+            Self::Env(name) => write!(f, "see the variable {}", visible(name)),
+            Self::Secret { origin, header, prefix } => {
+                write!(f, "have {} and a secret sent to {} in {}", quoted(prefix), visible(origin), visible(header))
+            }
+            Self::Allow(Feature::Sampling) => f.write_str("use the client's model (sampling)"),
+            Self::Allow(Feature::Roots) => f.write_str("learn the client's workspace folders (roots)"),
+            Self::Allow(Feature::UrlElicitation) => f.write_str("have the user open web pages (url-elicitation)"),
+            Self::Allow(Feature::Apps) => f.write_str("show its own pages in the client (apps)"),
+            Self::Allow(Feature::Dynamic) => f.write_str("change its definitions while it runs (dynamic)"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AccessRequest {
+    pub access: Access,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    /// Whether the component knows nothing of Toolbay, and its functions are its tools.
+    pub plain: bool,
+    pub version: Option<String>,
+    pub instructions: Option<String>,
+    pub offer: Offer,
+    pub options: Vec<OptionDefinition>,
+    pub requests: Vec<AccessRequest>,
+    pub list_cache: CacheHint,
+    /// The interfaces that the component imports.
+    pub imports: Vec<String>,
+    /// A plain component's functions that JSON cannot serve, each with the reason.
+    pub skipped: Vec<(String, String)>,
+}

@@ -1,0 +1,118 @@
+//! Where Toolbay keeps things, and how it writes there.
+
+use anyhow::{Context, Result};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+pub const SETTINGS_FILE: &str = "toolbay.toml";
+
+/// The folders of one server. All are absolute.
+#[derive(Clone, Debug)]
+pub struct Paths {
+    pub plugins: PathBuf,
+    pub settings: PathBuf,
+    pub cache: PathBuf,
+    pub state: PathBuf,
+}
+
+impl Paths {
+    pub fn new(plugins: Option<&Path>, home: Option<&Path>) -> Result<Self> {
+        let from_env = std::env::var_os("TOOLBAY_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
+        let (data, cache) = match home.or(from_env.as_deref()).map(absolute).transpose()? {
+            Some(home) => (home.clone(), home.join("cache")),
+            None => {
+                let usual = dirs::data_local_dir().zip(dirs::cache_dir());
+                let (data, cache) = usual.context("this user has no home folder; set TOOLBAY_HOME")?;
+                (data.join("toolbay"), cache.join("toolbay").join("cache"))
+            }
+        };
+        let plugins = plugins.map_or_else(|| Ok(data.join("plugins")), absolute)?;
+        Ok(Self { settings: plugins.join(SETTINGS_FILE), plugins, cache, state: data.join("state") })
+    }
+
+    pub fn plugin_file(&self, name: &str) -> PathBuf {
+        self.plugins.join(format!("{name}.wasm"))
+    }
+}
+
+/// Expands `~`, and takes what is still relative from `base`.
+pub fn resolve(base: &Path, path: &Path) -> PathBuf {
+    let home = dirs::home_dir().zip(path.strip_prefix("~").ok());
+    home.map_or_else(|| base.join(path), |(home, rest)| home.join(rest)).components().collect()
+}
+
+pub fn absolute(path: &Path) -> Result<PathBuf> {
+    std::path::absolute(resolve(Path::new(""), path).join("."))
+        .map(|path| path.components().collect())
+        .with_context(|| format!("cannot find {}", path.display()))
+}
+
+/// A plugin's name becomes a file's name, a settings key and part of tools' names.
+pub fn check_plugin_name(name: &str) -> Result<(), String> {
+    let plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
+    if plain && name.len() <= 64 && name.starts_with(|first: char| first.is_ascii_alphanumeric()) {
+        return Ok(());
+    }
+    let name = crate::text::quoted(name);
+    Err(format!("{name} cannot be a plugin's name: use up to 64 letters, digits, `_`, `-` and `.`, starting with a letter or digit"))
+}
+
+/// Creates a folder that only this user can enter, and refuses one that others can write to.
+pub fn create_private(folder: &Path) -> Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let found = folder.metadata()?;
+        let trusted_owner = [0, rustix::process::geteuid().as_raw()].contains(&found.uid());
+        anyhow::ensure!(
+            trusted_owner && found.mode() & 0o022 == 0,
+            "other users can write to {0}, and Toolbay trusts what it finds there; run `chmod go-w {0}` as its owner",
+            folder.display()
+        );
+    }
+    Ok(())
+}
+
+/// A file beside `path`, readable by this user alone, whose name no scan takes for a plugin.
+pub fn draft_of(path: &Path) -> io::Result<tempfile::NamedTempFile> {
+    tempfile::Builder::new().prefix(".draft").tempfile_in(path.parent().unwrap_or(path))
+}
+
+/// Replaces a file in one step, readable by this user alone.
+pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut draft = draft_of(path)?;
+    draft.write_all(bytes)?;
+    draft.as_file().sync_data()?;
+    draft.persist(path).map(drop).map_err(|error| error.error)
+}
+
+/// Replaces one of the user's own files in one step, keeping its permissions.
+pub fn write_shared(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        std::fs::create_dir_all(path.parent().unwrap_or(path))?;
+        let mut draft = draft_of(path)?;
+        draft.write_all(bytes)?;
+        match path.metadata() {
+            Ok(old) => draft.as_file().set_permissions(old.permissions())?,
+            #[cfg(unix)]
+            Err(_) => draft.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644))?,
+            #[cfg(not(unix))]
+            Err(_) => {}
+        }
+        draft.as_file().sync_data()?;
+        draft.persist(path).map(drop).map_err(|error| error.error)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// A file's text, or `None` if there is no such file.
+pub fn read_optional(path: &Path) -> Result<Option<String>> {
+    match std::fs::read_to_string(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        text => text.map(Some).with_context(|| format!("cannot read {}", path.display())),
+    }
+}

@@ -1,0 +1,98 @@
+//! Which addresses a name in `net` may lead to.
+
+use crate::settings::PluginSettings;
+use ipnet::{IpNet, Ipv4Net, Ipv6Net};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
+const fn v4(a: u8, b: u8, c: u8, prefix: u8) -> Ipv4Net {
+    Ipv4Net::new_assert(Ipv4Addr::new(a, b, c, 0), prefix)
+}
+
+const fn v6(a: u16, b: u16, prefix: u8) -> Ipv6Net {
+    Ipv6Net::new_assert(Ipv6Addr::new(a, b, 0, 0, 0, 0, 0, 0), prefix)
+}
+
+const SPECIAL_V4: [Ipv4Net; 14] = [
+    v4(0, 0, 0, 8),
+    v4(10, 0, 0, 8),
+    v4(100, 64, 0, 10),
+    v4(127, 0, 0, 8),
+    v4(169, 254, 0, 16),
+    v4(172, 16, 0, 12),
+    v4(192, 0, 0, 24),
+    v4(192, 0, 2, 24),
+    v4(192, 88, 99, 24),
+    v4(192, 168, 0, 16),
+    v4(198, 18, 0, 15),
+    v4(198, 51, 100, 24),
+    v4(203, 0, 113, 24),
+    v4(224, 0, 0, 3),
+];
+const GLOBAL_V6: Ipv6Net = v6(0x2000, 0, 3);
+/// Teredo and other protocols' ranges, and those for documentation.
+const SPECIAL_V6: [Ipv6Net; 3] = [v6(0x2001, 0, 23), v6(0x2001, 0xdb8, 32), v6(0x3fff, 0, 20)];
+const NAT64: Ipv6Net = v6(0x64, 0xff9b, 96);
+const SIX_TO_FOUR: Ipv6Net = v6(0x2002, 0, 16);
+
+/// Where packets for this address end up: some IPv6 addresses wrap an IPv4 one.
+fn destination(address: IpAddr) -> IpAddr {
+    match address.to_canonical() {
+        IpAddr::V6(v6) if NAT64.contains(&v6) => Ipv4Addr::from(v6.to_bits() as u32).into(),
+        IpAddr::V6(v6) if SIX_TO_FOUR.contains(&v6) => Ipv4Addr::from((v6.to_bits() >> 80) as u32).into(),
+        plain => plain,
+    }
+}
+
+fn is_public(address: IpAddr) -> bool {
+    match destination(address) {
+        IpAddr::V4(v4) => !SPECIAL_V4.iter().any(|range| range.contains(&v4)),
+        IpAddr::V6(v6) => GLOBAL_V6.contains(&v6) && !SPECIAL_V6.iter().any(|range| range.contains(&v6)),
+    }
+}
+
+#[derive(Clone)]
+pub struct Filter(Vec<IpNet>);
+
+impl Filter {
+    /// A literal address in `net` opens that address on its own port alone.
+    pub fn new(settings: &PluginSettings, port: u16) -> Self {
+        let literals = settings.net.iter().filter(|origin| origin.port() == port).filter_map(|origin| origin.address());
+        Self(literals.map(IpNet::from).chain(settings.private_net.iter().copied()).collect())
+    }
+
+    pub fn allows(&self, address: IpAddr) -> bool {
+        is_public(address) || self.0.iter().any(|range| range.contains(&address) || range.contains(&destination(address)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn allowed(settings: &str, port: u16, address: &str) -> bool {
+        Filter::new(&toml::from_str(settings).unwrap(), port).allows(address.parse().unwrap())
+    }
+
+    #[test]
+    fn only_public_addresses_pass_without_a_grant() {
+        for address in [
+            "0.0.0.0", "10.1.2.3", "100.64.0.1", "127.0.0.1", "169.254.169.254", "172.31.255.255", "192.168.0.1",
+            "198.19.0.1", "224.0.0.1", "255.255.255.255", "::", "::1", "fe80::1", "fd00:ec2::254", "ff02::1", "2001::1",
+            "::ffff:127.0.0.1", "::127.0.0.1", "64:ff9b::a9fe:a9fe", "64:ff9b:1::1", "2002:c0a8:1::",
+        ] {
+            assert!(!allowed("", 443, address), "{address}");
+        }
+        for address in ["1.1.1.1", "172.32.0.1", "100.128.0.1", "2606:4700::1", "::ffff:1.1.1.1", "64:ff9b::101:101", "2002:101:101::"] {
+            assert!(allowed("", 443, address), "{address}");
+        }
+    }
+
+    #[test]
+    fn grants_open_just_what_they_name() {
+        let settings = "private_net = ['10.20.0.0/16']\nnet = ['http://127.0.0.1:8080']";
+        assert!(allowed(settings, 443, "10.20.1.1") && allowed(settings, 443, "::ffff:10.20.1.1"));
+        assert!(!allowed(settings, 443, "10.21.1.1"));
+        assert!(allowed(settings, 8080, "127.0.0.1"));
+        assert!(!allowed(settings, 443, "127.0.0.1") && !allowed(settings, 8080, "127.0.0.2"));
+    }
+}

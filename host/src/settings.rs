@@ -1,0 +1,108 @@
+//! `toolbay.toml`.
+
+mod auth;
+pub mod edit;
+mod origin;
+mod plugin;
+mod server;
+mod values;
+
+pub use auth::AuthSettings;
+pub use origin::Origin;
+pub use plugin::{Instances, PluginSettings};
+pub use server::{ServerSettings, ToolSearch};
+pub use values::{Rate, SecretSource, Size, Time};
+
+use anyhow::{Result, anyhow, ensure};
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    version: Option<u32>,
+    pub server: ServerSettings,
+    pub auth: AuthSettings,
+    pub plugin: BTreeMap<String, PluginSettings>,
+}
+
+impl Settings {
+    /// Reads the file, if there is one.
+    pub fn load(file: &Path) -> Result<Self> {
+        Self::parse(&crate::paths::read_optional(file)?.unwrap_or_default(), file)
+    }
+
+    /// Just `[server]`, for what starts before the host. The host reports a broken file.
+    pub fn load_server(file: &Path) -> ServerSettings {
+        Self::load(file).unwrap_or_default().server
+    }
+
+    pub fn parse(text: &str, file: &Path) -> Result<Self> {
+        let mut settings: Self = toml::from_str(text).map_err(|error| {
+            let line = error.span().map_or(1, |span| text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1);
+            let message = with_nearest_key(error.message().trim_end());
+            anyhow!("{}, line {line}: {}", file.display(), crate::text::visible(&message))
+        })?;
+        let version = settings.version.unwrap_or(VERSION);
+        ensure!(version == VERSION, "{} has version {version}, and this Toolbay reads version {VERSION}", file.display());
+        let base = file.parent().unwrap_or(file);
+        settings.finish(base).map_err(|error| anyhow!("{}: {error}", file.display()))?;
+        Ok(settings)
+    }
+
+    /// Makes paths absolute, and checks what concerns more than one key.
+    fn finish(&mut self, base: &Path) -> Result<()> {
+        self.server.finish(base)?;
+        self.auth.finish(base)?;
+        for (name, plugin) in &mut self.plugin {
+            crate::paths::check_plugin_name(name).map_err(anyhow::Error::msg)?;
+            plugin.finish(base).map_err(|error| anyhow!("[plugin.{name}]: {error}"))?;
+        }
+        Ok(())
+    }
+
+    pub fn of(&self, plugin: &str) -> PluginSettings {
+        self.plugin.get(plugin).cloned().unwrap_or_default()
+    }
+}
+
+/// Serde names the unknown key and then every right one, each between backticks.
+fn with_nearest_key(message: &str) -> String {
+    let mut names = message.split('`').skip(1).step_by(2);
+    let nearest = message.starts_with("unknown field").then(|| {
+        let unknown = names.next()?;
+        let distance = |name: &&str| (strsim::jaro_winkler(&unknown.to_lowercase(), name) * -1000.0) as i32;
+        Some((unknown, names.min_by_key(distance)?))
+    });
+    match nearest.flatten() {
+        Some((unknown, nearest)) => format!("unknown key `{unknown}`; the nearest is `{nearest}`"),
+        None => message.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn damaged_files_are_read_or_refused_with_the_file_named() {
+        let sample = "[server]\nname = 'x'\n[plugin.a]\nread = { '/n' = 'n' }\nnet = ['https://*.a.org:8']\ntimeout = '3s'\nmemory = '1MiB'\nrate = '5/min'\n";
+        let file = Path::new("/srv/toolbay.toml");
+        assert_eq!(Settings::parse(sample, file).unwrap().plugin["a"].read["/n"], Path::new("/srv/n"));
+        let mut rng = fastrand::Rng::with_seed(2);
+        for _ in 0..2000 {
+            let mut text: Vec<char> = sample.chars().collect();
+            for _ in 0..rng.usize(1..4) {
+                let at = rng.usize(..text.len());
+                text[at] = rng.choice(['\'', '[', '\n', '=', '0', '*', '/', 'é', '\u{1b}']).unwrap();
+            }
+            if let Err(error) = Settings::parse(&text.into_iter().collect::<String>(), file) {
+                let message = error.to_string();
+                assert!(message.starts_with("/srv/toolbay.toml") && !message.contains('\u{1b}'), "{message}");
+            }
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! `[plugin.NAME]`: one plugin's grants, names and limits.
+
+use super::values::{check_scopes, resolve_all};
+use super::{Origin, Rate, SecretSource, Size, Time};
+use crate::crypto::Digest;
+use crate::model::{Access, Feature, Manifest};
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PluginSettings {
+    pub enabled: bool,
+    pub digest: Option<Digest>,
+    /// Where `toolbay install` got the file.
+    pub source: Option<String>,
+
+    pub read: BTreeMap<String, PathBuf>,
+    pub write: BTreeMap<String, PathBuf>,
+    pub net: Vec<Origin>,
+    pub private_net: Vec<ipnet::IpNet>,
+    pub env: BTreeMap<String, String>,
+    pub secret: Vec<Secret>,
+    pub allow: Vec<Feature>,
+    pub options: BTreeMap<String, String>,
+
+    pub prefix: String,
+    pub keeps: Vec<String>,
+    pub hide: Vec<String>,
+    pub describe: BTreeMap<String, String>,
+    pub scopes: Vec<String>,
+    pub tool_scopes: BTreeMap<String, Vec<String>>,
+
+    pub instances: Instances,
+    pub timeout: Time,
+    pub task_timeout: Time,
+    pub memory: Size,
+    pub total_memory: Size,
+    pub concurrency: NonZeroUsize,
+    pub tasks: NonZeroUsize,
+    pub rate: Option<Rate>,
+    pub result_size: Size,
+    pub output_size: Size,
+    pub store_size: Size,
+    pub handles: usize,
+    pub http_requests: usize,
+    pub http_size: Size,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Instances {
+    Fresh,
+    Reused,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Secret {
+    pub origin: Origin,
+    pub header: String,
+    #[serde(default)]
+    pub prefix: String,
+    pub from_env: Option<String>,
+    pub from_file: Option<PathBuf>,
+}
+
+impl Secret {
+    pub fn read(&self) -> Result<String> {
+        let value = SecretSource::new(&self.from_env, &self.from_file)?.read();
+        value.map_err(|error| anyhow::anyhow!("the secret for {} is not set: {error}", self.origin))
+    }
+}
+
+impl Default for PluginSettings {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            digest: None,
+            source: None,
+            read: BTreeMap::new(),
+            write: BTreeMap::new(),
+            net: Vec::new(),
+            private_net: Vec::new(),
+            env: BTreeMap::new(),
+            secret: Vec::new(),
+            allow: Vec::new(),
+            options: BTreeMap::new(),
+            prefix: String::new(),
+            keeps: Vec::new(),
+            hide: Vec::new(),
+            describe: BTreeMap::new(),
+            scopes: Vec::new(),
+            tool_scopes: BTreeMap::new(),
+            instances: Instances::Fresh,
+            timeout: Time::seconds(30),
+            task_timeout: Time::seconds(3600),
+            memory: Size::mib(256),
+            total_memory: Size::mib(1024),
+            concurrency: const { NonZeroUsize::new(64).unwrap() },
+            tasks: const { NonZeroUsize::new(16).unwrap() },
+            rate: None,
+            result_size: Size::mib(8),
+            output_size: Size::kib(64),
+            store_size: Size::mib(64),
+            handles: 256,
+            http_requests: 100,
+            http_size: Size::mib(64),
+        }
+    }
+}
+
+impl PluginSettings {
+    pub(super) fn finish(&mut self, base: &Path) -> Result<()> {
+        for (mount, folder) in self.read.iter().chain(&self.write) {
+            ensure!(mount.starts_with('/'), "the path that the plugin sees, {mount:?}, must start with `/`");
+            ensure!(!folder.as_os_str().is_empty(), "the folder for {mount:?} is empty");
+            ensure!(!(self.read.contains_key(mount) && self.write.contains_key(mount)), "{mount:?} is in both `read` and `write`");
+        }
+        for secret in &self.secret {
+            let origin = &secret.origin;
+            SecretSource::new(&secret.from_env, &secret.from_file).map_err(|error| anyhow::anyhow!("the secret for {origin}: {error}"))?;
+            ensure!(origin.is_exact(), "a secret goes to one origin, not to {origin}");
+            ensure!(self.net.iter().any(|granted| granted.covers(origin)), "{origin} has a secret but is not in `net`");
+            http::HeaderName::try_from(&secret.header).with_context(|| format!("{:?} is not a header's name", secret.header))?;
+        }
+        let plain = self.prefix.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
+        ensure!(plain, "`prefix` may hold only letters, digits, `_`, `-` and `.`");
+        check_scopes(self.scopes.iter().chain(self.tool_scopes.values().flatten()))?;
+        let secret_files = self.secret.iter_mut().filter_map(|secret| secret.from_file.as_mut());
+        resolve_all(base, self.read.values_mut().chain(self.write.values_mut()).chain(secret_files));
+        Ok(())
+    }
+
+    pub fn allows(&self, feature: Feature) -> bool {
+        self.allow.contains(&feature)
+    }
+
+    /// Each grant, as the request that it would answer.
+    pub fn grants(&self) -> Vec<Access> {
+        let secret = |secret: &Secret| Access::Secret {
+            origin: secret.origin.to_string(),
+            header: secret.header.clone(),
+            prefix: secret.prefix.clone(),
+        };
+        (self.read.keys().cloned().map(Access::Read))
+            .chain(self.write.keys().cloned().map(Access::Write))
+            .chain(self.net.iter().map(|origin| Access::Net(origin.to_string())))
+            .chain(self.env.keys().cloned().map(Access::Env))
+            .chain(self.secret.iter().map(secret))
+            .chain(self.allow.iter().copied().map(Access::Allow))
+            .collect()
+    }
+
+    /// The operator's value for an option, or else its default. An empty one is none.
+    pub fn option<'a>(&'a self, manifest: &'a Manifest, name: &str) -> Option<&'a str> {
+        let default = || manifest.options.iter().find(|option| option.name == name)?.default.as_ref();
+        self.options.get(name).or_else(default).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    /// The origin that a request names, directly or as `{option}`.
+    pub fn requested_origin(&self, manifest: &Manifest, origin: &str) -> Option<Origin> {
+        match origin.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
+            Some(option) => Origin::of(self.option(manifest, option)?),
+            None => origin.to_owned().try_into().ok(),
+        }
+    }
+
+    pub fn satisfies(&self, manifest: &Manifest, access: &Access) -> bool {
+        match access {
+            Access::Read(mount) => self.read.contains_key(mount) || self.write.contains_key(mount),
+            Access::Write(mount) => self.write.contains_key(mount),
+            Access::Env(name) => self.env.contains_key(name),
+            Access::Allow(feature) => self.allows(*feature),
+            Access::Net(origin) => match self.requested_origin(manifest, origin) {
+                Some(wanted) => self.net.iter().any(|granted| granted.covers(&wanted)),
+                None => !self.net.is_empty(),
+            },
+            Access::Secret { origin, header, .. } => {
+                let wanted = self.requested_origin(manifest, origin);
+                self.secret.iter().any(|secret| Some(&secret.origin) == wanted.as_ref() && secret.header.eq_ignore_ascii_case(header))
+            }
+        }
+    }
+}

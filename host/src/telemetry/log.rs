@@ -1,0 +1,89 @@
+//! The log on standard error. A client may never read it, so lines that do not fit are dropped.
+//!
+//! `tracing-appender` would do this, but it reports a full queue on standard output, which here
+//! carries the protocol.
+
+use super::traces;
+use opentelemetry::trace::TracerProvider;
+use opentelemetry_sdk::trace::SdkTracerProvider;
+use std::io::Write;
+use std::sync::mpsc::{self, SyncSender};
+use std::time::Duration;
+use tracing::Level;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+enum Item {
+    Line(Vec<u8>),
+    Flushed(SyncSender<()>),
+}
+
+#[derive(Clone)]
+struct Queue(SyncSender<Item>);
+
+impl Write for Queue {
+    fn write(&mut self, line: &[u8]) -> std::io::Result<usize> {
+        _ = self.0.try_send(Item::Line(line.into()));
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Writes out what is queued when it is dropped, as far as that goes quickly.
+pub struct Log {
+    queue: Queue,
+    traces: Option<SdkTracerProvider>,
+}
+
+impl Log {
+    /// `TOOLBAY_LOG` replaces the default filter, as in `debug` or `toolbay::plugin=off,info`.
+    pub fn start(format: Format, default: &str, traces: Option<SdkTracerProvider>) -> anyhow::Result<Self> {
+        let (sender, items) = mpsc::sync_channel(2048);
+        std::thread::Builder::new().name("log".into()).spawn(move || {
+            for item in items {
+                match item {
+                    Item::Line(line) => _ = std::io::stderr().write_all(&line),
+                    Item::Flushed(done) => _ = done.send(()),
+                }
+            }
+        })?;
+        let filter = std::env::var("TOOLBAY_LOG").unwrap_or(default.into());
+        let filter: Targets = filter.parse().map_err(|error| anyhow::anyhow!("TOOLBAY_LOG: {error}"))?;
+        let (queue, writer) = (Queue(sender.clone()), move || Queue(sender.clone()));
+        let lines = tracing_subscriber::fmt::layer().with_writer(writer).with_ansi(false);
+        let lines = match format {
+            Format::Text => lines.with_target(false).boxed(),
+            Format::Json => lines.json().flatten_event(true).boxed(),
+        };
+        let spans = traces.as_ref().map(|provider| {
+            let layer = tracing_opentelemetry::layer().with_tracer(provider.tracer("toolbay"));
+            layer.with_filter(Targets::new().with_target(traces::TARGET, Level::INFO))
+        });
+        tracing_subscriber::registry().with(lines.with_filter(filter.with_target(traces::TARGET, LevelFilter::OFF))).with(spans).try_init()?;
+        Ok(Self { queue, traces })
+    }
+
+    fn flush(&self) {
+        let (done, wait) = mpsc::sync_channel(1);
+        if self.queue.0.try_send(Item::Flushed(done)).is_ok() {
+            _ = wait.recv_timeout(Duration::from_millis(500));
+        }
+    }
+}
+
+impl Drop for Log {
+    fn drop(&mut self) {
+        self.traces.iter().for_each(|provider| _ = provider.shutdown_with_timeout(Duration::from_secs(2)));
+        self.flush();
+    }
+}

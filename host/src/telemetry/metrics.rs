@@ -1,0 +1,64 @@
+//! Prometheus metrics, by plugin.
+
+use super::Event;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::metrics::{counter::Counter, family::Family};
+use prometheus_client::registry::Registry;
+
+/// Plugins' names hold nothing that a label would need escaped.
+type Labels = Vec<(&'static str, String)>;
+
+/// Counts nothing unless it is on.
+pub struct Metrics(Option<Families>);
+
+struct Families {
+    registry: Registry,
+    calls: Family<Labels, Counter>,
+    errors: Family<Labels, Counter>,
+    denials: Family<Labels, Counter>,
+    reloads: Family<Labels, Counter>,
+    seconds: Family<Labels, Histogram, fn() -> Histogram>,
+}
+
+impl Metrics {
+    pub fn new(on: bool) -> Self {
+        Self(on.then(|| {
+            let mut registry = Registry::with_prefix("toolbay");
+            let mut counter = |name, help| {
+                let family = Family::default();
+                registry.register(name, help, family.clone());
+                family
+            };
+            let calls = counter("calls", "Runs of a plugin, by outcome");
+            let errors = counter("errors", "Runs that ended in an error, a fault or a refusal");
+            let denials = counter("denials", "Things that the sandbox refused a plugin");
+            let reloads = counter("reloads", "Versions of a plugin that loaded or failed to");
+            let buckets: fn() -> Histogram = || Histogram::new(exponential_buckets(0.0001, 4.0, 11));
+            let seconds = Family::new_with_constructor(buckets);
+            registry.register("call_duration_seconds", "How long a run took, with its wait for a slot", seconds.clone());
+            Families { registry, calls, errors, denials, reloads, seconds }
+        }))
+    }
+
+    pub fn record(&self, event: &Event) {
+        let Some(families) = &self.0 else { return };
+        let mut labels = vec![("plugin", event.plugin.guest.name.to_string())];
+        families.seconds.get_or_create(&labels).observe(event.duration.as_secs_f64());
+        families.denials.get_or_create(&labels).inc_by(event.denials.len() as u64);
+        families.errors.get_or_create(&labels).inc_by(matches!(event.outcome, "error" | "fault" | "refused").into());
+        labels.push(("outcome", event.outcome.into()));
+        families.calls.get_or_create(&labels).inc();
+    }
+
+    pub fn reloaded(&self, plugin: &str, outcome: &str) {
+        if let Some(families) = self.0.as_ref().filter(|_| crate::paths::check_plugin_name(plugin).is_ok()) {
+            families.reloads.get_or_create(&vec![("plugin", plugin.into()), ("outcome", outcome.into())]).inc();
+        }
+    }
+
+    pub fn render(&self) -> String {
+        let mut text = String::new();
+        self.0.iter().for_each(|families| _ = prometheus_client::encoding::text::encode(&mut text, &families.registry));
+        text
+    }
+}

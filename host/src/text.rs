@@ -1,0 +1,43 @@
+//! Other people's text, made safe to show.
+
+use regex::{Captures, Regex};
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+/// Spells out every character that a terminal would obey or a reader would not see, line breaks too.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    static HIDDEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[\p{Other}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]").expect("a valid class")
+    });
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return text.into();
+    }
+    HIDDEN.replace_all(text, |found: &Captures| found[0].escape_default().to_string())
+}
+
+/// The first `limit` characters, with an ellipsis if there were more.
+pub fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// A name from outside, fit for one line of a message.
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", visible(&shortened(text, 200)))
+}
+
+/// `1 tool`, `2 tools`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn escapes_overrides_and_tag_characters_are_spelled_out() {
+        let shown = super::visible("é\u{1b}[2J\n\u{202e}\u{e0041}\u{200b}\u{fe0f}");
+        assert_eq!(shown, r"é\u{1b}[2J\n\u{202e}\u{e0041}\u{200b}\u{fe0f}");
+    }
+}
