@@ -15,10 +15,7 @@ const PARTS: [(&str, &str); 8] = [
     ("sdk-typescript", "plugins/sdk/typescript"),
     ("sdk-rust-manifest", "plugins/sdk/rust/Cargo.toml"),
     ("sdk-rust-src", "plugins/sdk/rust/src"),
-    (
-        "sdk-rust-macros-manifest",
-        "plugins/sdk/rust/macros/Cargo.toml",
-    ),
+    ("sdk-rust-macros-manifest", "plugins/sdk/rust/macros/Cargo.toml"),
     ("sdk-rust-macros-src", "plugins/sdk/rust/macros/src"),
 ];
 
@@ -46,14 +43,11 @@ fn list(source: &Path, name: &str, files: &mut String) -> io::Result<()> {
     if source.is_file() {
         return writeln!(files, "({name:?}, include_str!({source:?})),").map_err(io::Error::other);
     }
-    let mut children = fs::read_dir(source)?
-        .map(|entry| Ok(entry?.file_name()))
-        .collect::<io::Result<Vec<_>>>()?;
+    let mut children = fs::read_dir(source)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
     children.sort();
     for child in children.iter().filter_map(|child| child.to_str()) {
         let sdk_tests = name.starts_with("plugins/sdk/") && matches!(child, "test" | "tests");
-        if !(sdk_tests || child.starts_with('.') || matches!(child, "node_modules" | "__pycache__"))
-        {
+        if !(sdk_tests || child.starts_with('.') || matches!(child, "node_modules" | "__pycache__")) {
             list(&source.join(child), &format!("{name}/{child}"), files)?;
         }
     }

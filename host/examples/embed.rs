@@ -24,24 +24,16 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             _ = tokio::signal::ctrl_c().await;
             server.shut_down().await;
         };
-        Ok(axum::serve(listener, app)
-            .with_graceful_shutdown(stop)
-            .await?)
+        Ok(axum::serve(listener, app).with_graceful_shutdown(stop).await?)
     })
 }
 
 type Answer = Result<(), (StatusCode, String)>;
 
 async fn add(State(server): State<Server>, Path(name): Path<String>, component: Bytes) -> Answer {
-    server
-        .add(&name, &component)
-        .await
-        .map_err(|error| (StatusCode::BAD_REQUEST, error.to_string()))
+    server.add(&name, &component).await.map_err(|error| (StatusCode::BAD_REQUEST, error.to_string()))
 }
 
 async fn remove(State(server): State<Server>, Path(name): Path<String>) -> Answer {
-    server
-        .remove(&name)
-        .await
-        .map_err(|error| (StatusCode::NOT_FOUND, error.to_string()))
+    server.remove(&name).await.map_err(|error| (StatusCode::NOT_FOUND, error.to_string()))
 }

@@ -107,11 +107,17 @@ impl Catalog {
     }
 
     /// Renders a list once for each `form` of it.
-    pub fn rendered(&self, section: Section, form: &'static str, render: impl Fn(&str, &Definition) -> String) -> Rendered {
+    pub fn rendered(
+        &self,
+        section: Section,
+        form: &'static str,
+        render: impl Fn(&str, &Definition) -> String,
+    ) -> Rendered {
         let mut cache = self.rendered.lock();
-        let items = self.section(section).iter().map(|(key, entry)| {
-            (key.clone(), render(key, entry.plugin.definition(section, entry.index)).into())
-        });
+        let items = self
+            .section(section)
+            .iter()
+            .map(|(key, entry)| (key.clone(), render(key, entry.plugin.definition(section, entry.index)).into()));
         cache.entry((section, form)).or_insert_with(|| items.collect()).clone()
     }
 

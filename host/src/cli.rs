@@ -69,7 +69,9 @@ enum Command {
     Connect(connect::Args),
     /// Print a shell's completions
     #[command(after_help = "Example:\n  toolbay completions bash > ~/.local/share/bash-completion/completions/toolbay")]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 /// What every command is given.
@@ -83,7 +85,13 @@ pub fn command_line() -> ExitCode {
     match run(Cli::parse()) {
         Ok(code) => code,
         // Whoever read the output has had enough of it.
-        Err(error) if error.downcast_ref().is_some_and(|error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Err(error)
+            if error
+                .downcast_ref()
+                .is_some_and(|error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
         Err(error) => {
             terminal::remark(&format!("error: {error:#}"));
             ExitCode::FAILURE

@@ -79,7 +79,8 @@ impl Host {
         ensure!(!paths.plugins.is_file(), "{} is a file; the plugin folder must be a folder", paths.plugins.display());
         let file = SettingsFile::open(paths.settings.clone())?;
         let (settings, auth) = (Arc::new(file.current().server.clone()), file.current().auth.clone());
-        let store_url = store_url.map_or_else(|| from_env_or_file("TOOLBAY_STORE", settings.store_file.as_ref()), |url| Ok(Some(url)))?;
+        let store_url = store_url
+            .map_or_else(|| from_env_or_file("TOOLBAY_STORE", settings.store_file.as_ref()), |url| Ok(Some(url)))?;
         let keys = from_env_or_file("TOOLBAY_SEAL_KEY", settings.seal_key_file.as_ref())?;
         let id = settings.id.clone().unwrap_or_else(|| paths.plugins.display().to_string());
         let store = Arc::new(Store::new(&id, store_url.as_deref(), paths.state.clone(), settings.ca_file.as_deref())?);
@@ -142,7 +143,11 @@ impl Host {
             Some(notice) => self.hear(notice),
             None => {
                 let plugins = self.catalog.load();
-                plugins.plugins.keys().flat_map(|name| ListKind::ALL.map(|kind| Notice::Announced(name.to_string(), kind))).for_each(|notice| self.hear(notice));
+                plugins
+                    .plugins
+                    .keys()
+                    .flat_map(|name| ListKind::ALL.map(|kind| Notice::Announced(name.to_string(), kind)))
+                    .for_each(|notice| self.hear(notice));
             }
         };
         let sweep = async {
@@ -156,7 +161,11 @@ impl Host {
     }
 
     pub fn folders(&self) -> Vec<PathBuf> {
-        [&*self.paths.plugins].into_iter().chain(self.added.get().map(tempfile::TempDir::path)).map(PathBuf::from).collect()
+        [&*self.paths.plugins]
+            .into_iter()
+            .chain(self.added.get().map(tempfile::TempDir::path))
+            .map(PathBuf::from)
+            .collect()
     }
 
     /// Tells this host's listeners.
@@ -171,7 +180,9 @@ impl Host {
     }
 
     fn hear(&self, notice: Notice) {
-        let is_dynamic = |name: &str| self.catalog.load().plugins.get(name).is_some_and(|plugin| plugin.guest.settings.allows(Feature::Dynamic));
+        let is_dynamic = |name: &str| {
+            self.catalog.load().plugins.get(name).is_some_and(|plugin| plugin.guest.settings.allows(Feature::Dynamic))
+        };
         // A dynamic plugin's announcement reaches clients once the loader has its new definitions.
         self.tell(match notice {
             Notice::Announced(name, kind) if !is_dynamic(&name) => Notice::List(kind),
@@ -234,7 +245,12 @@ impl Host {
         if bytes <= SMALL_MESSAGE {
             return Ok(None);
         }
-        let full = |_| format!("the server is busy: the messages that it holds may take {} (`buffer_size` under [server])", self.settings.buffer_size);
+        let full = |_| {
+            format!(
+                "the server is busy: the messages that it holds may take {} (`buffer_size` under [server])",
+                self.settings.buffer_size
+            )
+        };
         self.buffers.clone().try_acquire_many_owned(bytes.try_into().unwrap_or(u32::MAX)).map(Some).map_err(full)
     }
 

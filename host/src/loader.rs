@@ -76,7 +76,16 @@ impl Loader {
     pub fn new(host: Arc<Host>, settings: SettingsFile, watches: bool) -> Self {
         let watch = watches.then(|| watch::Watch::new(host.rescan.clone()));
         let unpublished_since = Some(Instant::now());
-        Self { host, settings, watch, slots: BTreeMap::new(), jobs: JoinSet::new(), links: Arc::default(), announced: HashSet::new(), unpublished_since }
+        Self {
+            host,
+            settings,
+            watch,
+            slots: BTreeMap::new(),
+            jobs: JoinSet::new(),
+            links: Arc::default(),
+            announced: HashSet::new(),
+            unpublished_since,
+        }
     }
 
     pub async fn run(mut self) {
@@ -86,12 +95,13 @@ impl Loader {
         let mut scan_at = Instant::now() + self.scan().await;
         self.host.accepted.forget_all_but(|name| self.slots.contains_key(name));
         loop {
-            let publish_at = self.unpublished_since.filter(|_| self.settings.is_settled()).map(|since| match self.jobs.is_empty() {
-                true => event_at.map_or(since, |event| (event + PUBLISH_AFTER).min(since + GRACE)),
-                // Before any client has a list, there is no burst to keep together.
-                false if !host.has_listed() => since + PUBLISH_AFTER,
-                false => since + GRACE,
-            });
+            let publish_at =
+                self.unpublished_since.filter(|_| self.settings.is_settled()).map(|since| match self.jobs.is_empty() {
+                    true => event_at.map_or(since, |event| (event + PUBLISH_AFTER).min(since + GRACE)),
+                    // Before any client has a list, there is no burst to keep together.
+                    false if !host.has_listed() => since + PUBLISH_AFTER,
+                    false => since + GRACE,
+                });
             if publish_at.is_some_and(|at| at <= Instant::now()) {
                 self.publish();
                 continue;
@@ -169,7 +179,8 @@ impl Loader {
                 slot.intake.take().iter().for_each(AbortHandle::abort);
                 slot.attempt = Some((file.clone(), settings.clone()));
                 if settings.enabled {
-                    let intake = intake::run(self.host.clone(), name.clone(), file, settings.clone(), slot.artifact.clone());
+                    let intake =
+                        intake::run(self.host.clone(), name.clone(), file, settings.clone(), slot.artifact.clone());
                     let name = name.clone();
                     slot.intake = Some(self.jobs.spawn(async move { (name, Done::Intake(intake.await)) }));
                 }
@@ -199,13 +210,20 @@ impl Loader {
         let Some((_, settings)) = &slot.attempt else { return };
         let checked = checker.resolve(settings);
         let refusal = checked.as_ref().err().cloned();
-        let artifact = slot.artifact.as_ref().filter(|artifact| settings.enabled && settings.digest.is_none_or(|pin| pin == artifact.digest));
+        let artifact = slot
+            .artifact
+            .as_ref()
+            .filter(|artifact| settings.enabled && settings.digest.is_none_or(|pin| pin == artifact.digest));
         let wanted = artifact.zip(checked.ok());
         let current = slot.guest.as_ref().map(|(guest, artifact)| (artifact.digest, &guest.settings));
-        if current == wanted.as_ref().map(|(artifact, settings)| (artifact.digest, &**settings)) && slot.refusal == refusal {
+        if current == wanted.as_ref().map(|(artifact, settings)| (artifact.digest, &**settings))
+            && slot.refusal == refusal
+        {
             return self.read_changes_if_stale(name, true);
         }
-        let guest = wanted.map(|(artifact, settings)| (self.host.sandbox.guest(name, settings.into_owned(), artifact.manifest.clone()), artifact.clone()));
+        let guest = wanted.map(|(artifact, settings)| {
+            (self.host.sandbox.guest(name, settings.into_owned(), artifact.manifest.clone()), artifact.clone())
+        });
         std::mem::replace(&mut slot.guest, guest).iter().for_each(|(old, _)| old.retire());
         (slot.refusal, slot.plugin) = (refusal, None);
         self.reread_changes(Some(name));

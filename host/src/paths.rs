@@ -54,7 +54,9 @@ pub fn check_plugin_name(name: &str) -> Result<(), String> {
         return Ok(());
     }
     let name = crate::text::quoted(name);
-    Err(format!("{name} cannot be a plugin's name: use up to 64 letters, digits, `_`, `-` and `.`, starting with a letter or digit"))
+    Err(format!(
+        "{name} cannot be a plugin's name: use up to 64 letters, digits, `_`, `-` and `.`, starting with a letter or digit"
+    ))
 }
 
 /// Creates a folder that only this user can enter, and refuses one that others can write to.

@@ -77,7 +77,11 @@ impl Sandbox {
         Self::with_engine(engine::serving(&settings)?, settings, Some(store))
     }
 
-    fn with_engine(engine: wasmtime::Engine, settings: Arc<ServerSettings>, store: Option<Arc<Store>>) -> anyhow::Result<Arc<Self>> {
+    fn with_engine(
+        engine: wasmtime::Engine,
+        settings: Arc<ServerSettings>,
+        store: Option<Arc<Store>>,
+    ) -> anyhow::Result<Arc<Self>> {
         Ok(Arc::new(Self {
             linker: imports::linker(&engine)?,
             ticker: ticker::Ticker::start(&engine)?,
@@ -100,7 +104,14 @@ impl Sandbox {
     pub fn guest(&self, name: &str, settings: PluginSettings, manifest: Arc<Manifest>) -> Arc<Guest> {
         let name: Arc<str> = name.into();
         let usage = self.usage.of(&name);
-        Arc::new(Guest { name, settings, manifest, usage, clients: net::Clients::default(), retired: AtomicBool::new(false) })
+        Arc::new(Guest {
+            name,
+            settings,
+            manifest,
+            usage,
+            clients: net::Clients::default(),
+            retired: AtomicBool::new(false),
+        })
     }
 
     /// Drops the idle instances that are old or whose guest has retired.
@@ -136,7 +147,11 @@ impl Sandbox {
 
     /// Runs a call where it is for as long as it is light. One that computes for longer moves to
     /// threads of lower priority, so that it delays no other call and no transport.
-    async fn drive(&self, work: std::pin::Pin<Box<impl Future<Output = Outcome> + Send + 'static>>, is_heavy: &AtomicBool) -> Outcome {
+    async fn drive(
+        &self,
+        work: std::pin::Pin<Box<impl Future<Output = Outcome> + Send + 'static>>,
+        is_heavy: &AtomicBool,
+    ) -> Outcome {
         let mut work = self.ticker.clone().during(work);
         let light = std::future::poll_fn(|cx| match std::pin::Pin::new(&mut work).poll(cx) {
             Poll::Pending if is_heavy.load(Relaxed) => Poll::Ready(None),

@@ -87,14 +87,20 @@ impl Server {
     /// Serves a component as the plugin `name`, in place of any earlier one, and returns once it can
     /// be called. `[plugin.NAME]` applies to it as to a file. It lasts until the server stops.
     pub async fn add(&self, name: &str, component: &[u8]) -> Result<(), Error> {
-        self.try_add(name, component).await.with_context(|| format!("{} is not served", crate::text::quoted(name))).map_err(Error)
+        self.try_add(name, component)
+            .await
+            .with_context(|| format!("{} is not served", crate::text::quoted(name)))
+            .map_err(Error)
     }
 
     async fn try_add(&self, name: &str, component: &[u8]) -> anyhow::Result<()> {
         let (host, digest) = (&self.host, Digest::of(component));
         paths::check_plugin_name(name).map_err(anyhow::Error::msg)?;
         let settings = crate::settings::Settings::load(&host.paths.settings)?.of(name);
-        ensure!(settings.enabled && settings.digest.is_none_or(|pin| pin == digest), "the settings disable it or pin another digest");
+        ensure!(
+            settings.enabled && settings.digest.is_none_or(|pin| pin == digest),
+            "the settings disable it or pin another digest"
+        );
         paths::create_private(&host.paths.state)?;
         let folder = tempfile::Builder::new().prefix("added").tempdir_in(&host.paths.state)?;
         let file = host.added.get_or_init(|| folder).path().join(format!("{name}.wasm"));
@@ -103,7 +109,8 @@ impl Server {
         host.compiler.artifact(name, digest, vec![draft.path().into()], None, &settings).await?;
         draft.persist(file)?;
         self.settled(|catalog| {
-            let problem = catalog.statuses.iter().find(|status| status.name == name).and_then(|status| status.problem.as_ref());
+            let problem =
+                catalog.statuses.iter().find(|status| status.name == name).and_then(|status| status.problem.as_ref());
             match (catalog.plugins.get(name), problem) {
                 (Some(plugin), _) => (plugin.artifact.digest == digest).then_some(Ok(())),
                 (None, problem) => problem.map(|problem| Err(problem.clone().into())),
@@ -115,15 +122,25 @@ impl Server {
     /// Withdraws a component that [`Server::add`] added. Its running calls finish.
     pub async fn remove(&self, name: &str) -> Result<(), Error> {
         let host = &self.host;
-        let file = host.added.get().filter(|_| paths::check_plugin_name(name).is_ok()).map(|folder| folder.path().join(format!("{name}.wasm")));
+        let file = host
+            .added
+            .get()
+            .filter(|_| paths::check_plugin_name(name).is_ok())
+            .map(|folder| folder.path().join(format!("{name}.wasm")));
         let before = host.catalog.load().plugins.get(name).map(|plugin| plugin.artifact.digest);
-        file.and_then(|file| std::fs::remove_file(file).ok()).ok_or_else(|| Error(anyhow!("{} was not added", crate::text::quoted(name))))?;
+        file.and_then(|file| std::fs::remove_file(file).ok())
+            .ok_or_else(|| Error(anyhow!("{} was not added", crate::text::quoted(name))))?;
         let in_folder = std::fs::read(host.paths.plugin_file(name)).ok().map(|wasm| Digest::of(&wasm));
-        let gone = |catalog: &crate::catalog::Catalog| catalog.plugins.get(name).is_none_or(|plugin| Some(plugin.artifact.digest) != before || before == in_folder);
+        let gone = |catalog: &crate::catalog::Catalog| {
+            catalog.plugins.get(name).is_none_or(|plugin| Some(plugin.artifact.digest) != before || before == in_folder)
+        };
         self.settled(|catalog| gone(catalog).then_some(Ok(()))).await.map_err(Error)
     }
 
-    async fn settled(&self, verdict: impl Fn(&crate::catalog::Catalog) -> Option<anyhow::Result<()>>) -> anyhow::Result<()> {
+    async fn settled(
+        &self,
+        verdict: impl Fn(&crate::catalog::Catalog) -> Option<anyhow::Result<()>>,
+    ) -> anyhow::Result<()> {
         let mut publications = self.host.publications();
         self.host.rescan.notify_one();
         let wait = async {
@@ -134,7 +151,9 @@ impl Server {
                 publications.changed().await?;
             }
         };
-        tokio::time::timeout(self.host.settings.compile_timeout.0, wait).await.context("the change did not take effect")?
+        tokio::time::timeout(self.host.settings.compile_timeout.0, wait)
+            .await
+            .context("the change did not take effect")?
     }
 
     /// Fails readiness, ends streams, lets running calls finish within `shutdown_timeout`, and fails

@@ -42,12 +42,17 @@ impl Settings {
 
     pub fn parse(text: &str, file: &Path) -> Result<Self> {
         let mut settings: Self = toml::from_str(text).map_err(|error| {
-            let line = error.span().map_or(1, |span| text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1);
+            let line =
+                error.span().map_or(1, |span| text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1);
             let message = with_nearest_key(error.message().trim_end());
             anyhow!("{}, line {line}: {}", file.display(), crate::text::visible(&message))
         })?;
         let version = settings.version.unwrap_or(VERSION);
-        ensure!(version == VERSION, "{} has version {version}, and this Toolbay reads version {VERSION}", file.display());
+        ensure!(
+            version == VERSION,
+            "{} has version {version}, and this Toolbay reads version {VERSION}",
+            file.display()
+        );
         let base = file.parent().unwrap_or(file);
         settings.finish(base).map_err(|error| anyhow!("{}: {error}", file.display()))?;
         Ok(settings)

@@ -166,7 +166,8 @@ impl Store {
     pub async fn sweep(&self) -> Result<()> {
         for owner in either!(self.owners_with_expired())? {
             let space = Space { owner, scope: "sweep".into() };
-            let nothing = Write { key: String::new(), value: None, expected: None, lifetime: None, quota: Size::kib(0) };
+            let nothing =
+                Write { key: String::new(), value: None, expected: None, lifetime: None, quota: Size::kib(0) };
             self.write(&space, nothing).await?;
         }
         Ok(())

@@ -27,7 +27,10 @@ pub fn tls_config(ca_file: Option<&Path>) -> Result<rustls::ClientConfig> {
 pub fn http_client(settings: &ServerSettings) -> Result<reqwest::ClientBuilder> {
     let roots = extra_roots(settings.ca_file.as_deref())?;
     let roots = roots.iter().map(|root| reqwest::Certificate::from_der(root)).collect::<Result<Vec<_>, _>>()?;
-    let mut builder = reqwest::Client::builder().tls_certs_merge(roots).no_proxy().connect_timeout(std::time::Duration::from_secs(15));
+    let mut builder = reqwest::Client::builder()
+        .tls_certs_merge(roots)
+        .no_proxy()
+        .connect_timeout(std::time::Duration::from_secs(15));
     if settings.proxy.is_some() {
         let settings = settings.clone();
         builder = builder.proxy(reqwest::Proxy::custom(move |url| proxy_for(&settings, url).cloned()));

@@ -28,7 +28,9 @@ pub fn offer(offer: &Offer) -> Result<(), String> {
         };
         checked.map_err(|why| format!("the {noun} {}: {why}", quoted(key)))?;
     }
-    offer.skills.iter().try_for_each(|one| skill(one).map_err(|why| format!("the skill {}: {why}", quoted(one.frontmatter.text("name")))))
+    offer.skills.iter().try_for_each(|one| {
+        skill(one).map_err(|why| format!("the skill {}: {why}", quoted(one.frontmatter.text("name"))))
+    })
 }
 
 fn name(name: &str) -> Result<(), String> {
@@ -60,10 +62,14 @@ pub fn header_parameters(input: &Value) -> Result<Vec<(String, String)>, String>
         for (name, property) in schema["properties"].as_object().into_iter().flatten() {
             let pointer = format!("{pointer}/{}", name.replace('~', "~0").replace('/', "~1"));
             if let Some(mark) = property.get(KEYWORD) {
-                let header = mark.as_str().and_then(|mark| http::HeaderName::try_from(mark).ok()).map(|mark| format!("mcp-param-{mark}"));
+                let header = mark
+                    .as_str()
+                    .and_then(|mark| http::HeaderName::try_from(mark).ok())
+                    .map(|mark| format!("mcp-param-{mark}"));
                 let simple = matches!(property["type"].as_str(), Some("string" | "integer" | "boolean"));
                 let header = header.filter(|header| simple && found.iter().all(|(_, known)| known != header));
-                let header = header.ok_or(format!("{KEYWORD} takes a header name of its own, on a string, integer or boolean"))?;
+                let header = header
+                    .ok_or(format!("{KEYWORD} takes a header name of its own, on a string, integer or boolean"))?;
                 found.push((pointer.clone(), header));
             }
             open.push((pointer, property));
@@ -76,7 +82,8 @@ pub fn header_parameters(input: &Value) -> Result<Vec<(String, String)>, String>
 
 fn skill(skill: &Skill) -> Result<(), String> {
     let name = skill.frontmatter.text("name");
-    let word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+    let word =
+        |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
     if name.len() > 64 || !name.split('-').all(word) {
         return Err("its name must be up to 64 lower-case letters and digits, with single hyphens between".into());
     }
@@ -87,7 +94,10 @@ fn skill(skill: &Skill) -> Result<(), String> {
         return Err(format!("it has over {MOST_SKILL_FILES} files"));
     }
     let mut seen = HashSet::new();
-    let unfit = |path: &&String| !seen.insert(path.to_string()) || path.split('/').any(|part| matches!(part, "" | "." | "..") || part.contains('\\'));
+    let unfit = |path: &&String| {
+        !seen.insert(path.to_string())
+            || path.split('/').any(|part| matches!(part, "" | "." | "..") || part.contains('\\'))
+    };
     let unfit = skill.files.iter().map(|(path, _)| path).find(unfit);
     unfit.map_or(Ok(()), |path| Err(format!("{} occurs twice, or is no plain relative path", quoted(path))))
 }

@@ -20,7 +20,11 @@ pub fn warnings(manifest: &Manifest) -> Vec<String> {
         let mut found = BTreeSet::new();
         match definition.text("description").chars().count() {
             0 => found.insert("has no description".into()),
-            length => length > TEXT_LENGTH && found.insert(format!("has a description of over {TEXT_LENGTH} characters, where one client cuts it")),
+            length => {
+                length > TEXT_LENGTH
+                    && found
+                        .insert(format!("has a description of over {TEXT_LENGTH} characters, where one client cuts it"))
+            }
         };
         if noun == "tool" {
             tool(definition, &mut found);
@@ -33,14 +37,20 @@ pub fn warnings(manifest: &Manifest) -> Vec<String> {
 fn tool(tool: &Definition, found: &mut BTreeSet<String>) {
     let name = tool.key();
     if name.len() > NAME_LENGTH || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte)) {
-        found.insert(format!("has a name that some clients reject: use up to {NAME_LENGTH} letters, digits, `_` and `-`"));
+        found.insert(format!(
+            "has a name that some clients reject: use up to {NAME_LENGTH} letters, digits, `_` and `-`"
+        ));
     }
     if ["readOnlyHint", "destructiveHint"].iter().all(|hint| tool.get("annotations")[hint].is_null()) {
         found.insert("has no annotation that says whether it is read-only or destructive".into());
     }
     for (member, label) in [("inputSchema", "input"), ("outputSchema", "output")] {
         let Some(root) = tool.0.get(member) else { continue };
-        found.extend(rejected(root).into_iter().map(|what| format!("has {what} in its {label} schema, which some clients reject")));
+        found.extend(
+            rejected(root)
+                .into_iter()
+                .map(|what| format!("has {what} in its {label} schema, which some clients reject")),
+        );
     }
 }
 
@@ -48,7 +58,10 @@ fn rejected(root: &Value) -> Vec<String> {
     let mut found = Vec::new();
     let mut note = |applies: bool, what: &str| found.extend(applies.then(|| what.to_owned()));
     note(root["type"] != "object", "no object at the root");
-    note(["anyOf", "oneOf", "allOf"].iter().any(|keyword| root.get(keyword).is_some()), "anyOf, oneOf or allOf at the root");
+    note(
+        ["anyOf", "oneOf", "allOf"].iter().any(|keyword| root.get(keyword).is_some()),
+        "anyOf, oneOf or allOf at the root",
+    );
     note(root["$schema"].as_str().is_some_and(|dialect| dialect.contains("draft-0")), "a $schema of draft-07 or older");
     walk(root, &mut |schema, _| {
         note(schema.get("$ref").is_some_and(|reference| !recurs(root, reference)), "a $ref that could be inlined");
@@ -88,8 +101,14 @@ pub fn unexplained_imports(manifest: &Manifest) -> Vec<&'static str> {
     let imports = |prefix: &str| manifest.imports.iter().any(|import| import.starts_with(prefix));
     let asks = |kind: fn(&Access) -> bool| manifest.requests.iter().any(|request| kind(&request.access));
     let remarks = [
-        (imports("wasi:http/outgoing-handler") && !asks(|access| matches!(access, Access::Net(_))), "it imports wasi:http but asks for no origin"),
-        (imports("wasi:filesystem/") && !asks(|access| matches!(access, Access::Read(_) | Access::Write(_))), "it imports wasi:filesystem but asks for no folder"),
+        (
+            imports("wasi:http/outgoing-handler") && !asks(|access| matches!(access, Access::Net(_))),
+            "it imports wasi:http but asks for no origin",
+        ),
+        (
+            imports("wasi:filesystem/") && !asks(|access| matches!(access, Access::Read(_) | Access::Write(_))),
+            "it imports wasi:filesystem but asks for no folder",
+        ),
         (imports("wasi:sockets/"), "it imports wasi:sockets, which no plugin is granted"),
     ];
     remarks.into_iter().filter(|(applies, _)| *applies).map(|(_, remark)| remark).collect()
@@ -97,6 +116,7 @@ pub fn unexplained_imports(manifest: &Manifest) -> Vec<&'static str> {
 
 /// At about four bytes of JSON for each.
 pub fn approximate_tokens(manifest: &Manifest) -> usize {
-    let bytes = manifest.offer.tools.iter().map(|tool| serde_json::to_string(&tool.definition).map_or(0, |json| json.len()));
+    let bytes =
+        manifest.offer.tools.iter().map(|tool| serde_json::to_string(&tool.definition).map_or(0, |json| json.len()));
     bytes.sum::<usize>().div_ceil(4)
 }

@@ -15,7 +15,11 @@ pub fn assign(plugins: &[Arc<Plugin>], section: Section, reserved: &[&str]) -> B
     let mut claims = BTreeMap::<String, Vec<Claim>>::new();
     for plugin in plugins {
         for (index, definition) in plugin.definitions(section).enumerate() {
-            let claim = Claim { entry: Entry { plugin: plugin.clone(), index }, keeps: plugin.keeps(definition.key()), qualified: false };
+            let claim = Claim {
+                entry: Entry { plugin: plugin.clone(), index },
+                keeps: plugin.keeps(definition.key()),
+                qualified: false,
+            };
             claims.entry(format!("{}{}", plugin.guest.settings.prefix, definition.key())).or_default().push(claim);
         }
     }
@@ -28,7 +32,9 @@ pub fn assign(plugins: &[Arc<Plugin>], section: Section, reserved: &[&str]) -> B
             let mut found = claims.iter().enumerate().filter(|(_, claim)| wins(claim));
             found.next().filter(|_| found.next().is_none()).map(|(at, _)| at)
         };
-        let winner = only(|_| true).or_else(|| only(|claim| claim.keeps && !claim.qualified)).or_else(|| only(|claim| claim.qualified));
+        let winner = only(|_| true)
+            .or_else(|| only(|claim| claim.keeps && !claim.qualified))
+            .or_else(|| only(|claim| claim.qualified));
         if let Some(winner) = winner.filter(|_| !reserved.contains(&name.as_str())) {
             names.insert(name.clone(), claims.swap_remove(winner).entry);
         }

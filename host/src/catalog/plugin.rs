@@ -65,13 +65,19 @@ impl Plugin {
             definition
         };
         let tools = offer.tools.into_iter().map(|tool| {
-            let (definition, schema) = (shaped(tool.definition), |schema: &serde_json::Value| Arc::new(Schema::new(schema.clone())));
+            let (definition, schema) =
+                (shaped(tool.definition), |schema: &serde_json::Value| Arc::new(Schema::new(schema.clone())));
             Tool {
                 task: tool.task,
                 input: schema(definition.get("inputSchema")),
                 output: definition.0.get("outputSchema").map(schema),
                 headers: check::header_parameters(definition.get("inputSchema")).unwrap_or_default(),
-                scopes: settings.scopes.iter().chain(settings.tool_scopes.get(definition.key()).into_iter().flatten()).cloned().collect(),
+                scopes: settings
+                    .scopes
+                    .iter()
+                    .chain(settings.tool_scopes.get(definition.key()).into_iter().flatten())
+                    .cloned()
+                    .collect(),
                 definition,
             }
         });
@@ -79,15 +85,24 @@ impl Plugin {
             let matcher = UriTemplate::parse(template.definition.key()).ok()?;
             Some(Template { definition: shaped(template.definition), listable: template.listable, matcher })
         });
-        let mut resources: Vec<_> = offer.resources.into_iter().map(|resource| Resource { definition: shaped(resource), stored: None }).collect();
+        let mut resources: Vec<_> = offer
+            .resources
+            .into_iter()
+            .map(|resource| Resource { definition: shaped(resource), stored: None })
+            .collect();
         let skills = offer.skills.into_iter().map(|skill| Skill::new(skill, &mut resources)).collect();
-        let missing = manifest.options.iter().find(|option| option.required && settings.option(manifest, &option.name).is_none());
+        let missing =
+            manifest.options.iter().find(|option| option.required && settings.option(manifest, &option.name).is_none());
         Self {
             tools: tools.collect(),
             templates: templates.collect(),
             prompts: offer.prompts.into_iter().map(shaped).collect(),
             unconfigured: missing.map(|option| {
-                format!("{0} needs the option {1}; the operator can set it with \"toolbay grant {0}\"", guest.name, crate::text::quoted(&option.name))
+                format!(
+                    "{0} needs the option {1}; the operator can set it with \"toolbay grant {0}\"",
+                    guest.name,
+                    crate::text::quoted(&option.name)
+                )
             }),
             resources,
             skills,
@@ -146,12 +161,16 @@ impl Skill {
                 _ => (format!("{name}/{path}"), format!("A file of the skill {name}.")),
             };
             listed.push(json!({ "uri": uri, "digest": Digest::of(payload.bytes()), "size": size }));
-            let definition = object(json!({ "uri": uri, "name": title, "description": description, "mimeType": mime_type, "size": size }));
+            let definition = object(
+                json!({ "uri": uri, "name": title, "description": description, "mimeType": mime_type, "size": size }),
+            );
             resources.push(Resource { definition: Definition(definition), stored: Some(payload) });
             files.push(uri);
         }
         let mut entry = skill.extra;
-        entry.extend(object(json!({ "uri": uri_of("SKILL.md"), "frontmatter": skill.frontmatter, "resources": listed })));
+        entry.extend(object(
+            json!({ "uri": uri_of("SKILL.md"), "frontmatter": skill.frontmatter, "resources": listed }),
+        ));
         Self { entry: Definition(entry), files }
     }
 }

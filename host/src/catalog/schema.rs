@@ -40,11 +40,26 @@ pub fn walk<'a>(schema: &'a Value, visit: &mut impl FnMut(&'a Value, usize)) {
         visit(schema, depth);
         for (keyword, value) in schema.as_object().into_iter().flatten() {
             let children: Vec<&Value> = match (keyword.as_str(), value) {
-                ("properties" | "patternProperties" | "$defs" | "definitions" | "dependentSchemas" | "dependencies", Value::Object(named)) => named.values().collect(),
-                ("allOf" | "anyOf" | "oneOf" | "prefixItems" | "items", Value::Array(listed)) => listed.iter().collect(),
                 (
-                    "items" | "additionalItems" | "unevaluatedItems" | "contains" | "additionalProperties" | "unevaluatedProperties"
-                    | "propertyNames" | "not" | "if" | "then" | "else" | "contentSchema",
+                    "properties" | "patternProperties" | "$defs" | "definitions" | "dependentSchemas" | "dependencies",
+                    Value::Object(named),
+                ) => named.values().collect(),
+                ("allOf" | "anyOf" | "oneOf" | "prefixItems" | "items", Value::Array(listed)) => {
+                    listed.iter().collect()
+                }
+                (
+                    "items"
+                    | "additionalItems"
+                    | "unevaluatedItems"
+                    | "contains"
+                    | "additionalProperties"
+                    | "unevaluatedProperties"
+                    | "propertyNames"
+                    | "not"
+                    | "if"
+                    | "then"
+                    | "else"
+                    | "contentSchema",
                     single,
                 ) => vec![single],
                 _ => continue,
@@ -75,7 +90,9 @@ impl Schema {
         walk(&self.root, &mut |schema, depth| all.push((schema, depth)));
         let patterns = all.iter().map(|(schema, _)| cost::patterns(schema).count()).sum::<usize>();
         if all.len() > MOST_SUBSCHEMAS || patterns > MOST_PATTERNS || all.iter().any(|(_, depth)| *depth > DEEPEST) {
-            return Err(format!("is too large: it may have {MOST_SUBSCHEMAS} parts, {MOST_PATTERNS} patterns and {DEEPEST} levels"));
+            return Err(format!(
+                "is too large: it may have {MOST_SUBSCHEMAS} parts, {MOST_PATTERNS} patterns and {DEEPEST} levels"
+            ));
         }
         let parts: std::collections::HashSet<_> = all.iter().map(|(schema, _)| std::ptr::from_ref(*schema)).collect();
         for (schema, depth) in &all {
@@ -87,7 +104,10 @@ impl Schema {
             if let Some(reference) = schema.get("$ref")
                 && !follow(&self.root, reference).is_some_and(|target| parts.contains(&std::ptr::from_ref(target)))
             {
-                return Err(format!("refers to {}, which is not a schema within it", shortened(&reference.to_string(), 200)));
+                return Err(format!(
+                    "refers to {}, which is not a schema within it",
+                    shortened(&reference.to_string(), 200)
+                ));
             }
         }
         let mut budget = cost::Budget::new(&self.root, MOST / 10);
@@ -99,9 +119,14 @@ impl Schema {
 
     fn validator(&self) -> Result<&Validator, String> {
         let build = || {
-            let patterns = PatternOptions::fancy_regex().backtrack_limit(cost::BACKTRACKS).size_limit(1 << 20).dfa_size_limit(256 << 10);
+            let patterns = PatternOptions::fancy_regex()
+                .backtrack_limit(cost::BACKTRACKS)
+                .size_limit(1 << 20)
+                .dfa_size_limit(256 << 10);
             let options = jsonschema::options().offline().with_pattern_options(patterns).should_validate_formats(false);
-            options.build(&self.root).map_err(|error| format!("is not valid at {:?}: {}", error.instance_path().as_str(), shortened(&error.to_string(), 300)))
+            options.build(&self.root).map_err(|error| {
+                format!("is not valid at {:?}: {}", error.instance_path().as_str(), shortened(&error.to_string(), 300))
+            })
         };
         self.validator.get_or_init(build).as_ref().map_err(String::clone)
     }
@@ -120,7 +145,12 @@ impl Schema {
     }
 
     /// Gives the value back if it needs more steps.
-    fn check_within(&self, steps: usize, mut checked: Checked, leniency: Option<Leniency>) -> Result<Result<Checked, String>, Checked> {
+    fn check_within(
+        &self,
+        steps: usize,
+        mut checked: Checked,
+        leniency: Option<Leniency>,
+    ) -> Result<Result<Checked, String>, Checked> {
         let validator = match self.validator() {
             Ok(validator) => validator,
             Err(why) => return Ok(Err(format!("the schema {why}"))),
@@ -140,7 +170,9 @@ impl Schema {
         // Errors are gathered all at once, so a large value gets only its first.
         let reasons: Vec<String> = match steps - budget.left() <= LIGHT {
             true => validator.iter_errors(&checked.value).take(5).map(|error| self.explain(&error)).collect(),
-            false if steps - budget.left() <= MOST / 20 => validator.validate(&checked.value).err().iter().map(|error| self.explain(error)).collect(),
+            false if steps - budget.left() <= MOST / 20 => {
+                validator.validate(&checked.value).err().iter().map(|error| self.explain(error)).collect()
+            }
             false => vec!["it does not match the schema".into()],
         };
         Ok(Err(reasons.join("; ")))

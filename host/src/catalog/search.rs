@@ -19,7 +19,9 @@ fn words(text: &str) -> Vec<String> {
         after_lower = character.is_lowercase();
     }
     let stem = |word: &str| {
-        let stem = ["ing", "ed", "es", "s", "e"].iter().find_map(|ending| word.strip_suffix(ending).filter(|stem| stem.len() >= 3));
+        let stem = ["ing", "ed", "es", "s", "e"]
+            .iter()
+            .find_map(|ending| word.strip_suffix(ending).filter(|stem| stem.len() >= 3));
         stem.unwrap_or(word).to_owned()
     };
     spaced.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty()).map(stem).collect()
@@ -27,12 +29,19 @@ fn words(text: &str) -> Vec<String> {
 
 impl Index {
     pub fn new(tools: &BTreeMap<String, Entry>) -> Self {
-        let mut index = Self { names: tools.keys().cloned().collect(), lengths: vec![0.0; tools.len()], postings: HashMap::new() };
+        let mut index =
+            Self { names: tools.keys().cloned().collect(), lengths: vec![0.0; tools.len()], postings: HashMap::new() };
         for (at, (name, entry)) in tools.iter().enumerate() {
             let tool = &entry.tool().definition;
             let parameters = tool.get("inputSchema")["properties"].as_object().into_iter().flatten();
-            let parameters = parameters.flat_map(|(name, schema)| [name, schema["description"].as_str().unwrap_or_default()]);
-            let fields = [(name.as_str(), 4.0), (tool.text("title"), 2.0), (tool.text("description"), 1.0), (&entry.plugin.guest.name, 1.0)];
+            let parameters =
+                parameters.flat_map(|(name, schema)| [name, schema["description"].as_str().unwrap_or_default()]);
+            let fields = [
+                (name.as_str(), 4.0),
+                (tool.text("title"), 2.0),
+                (tool.text("description"), 1.0),
+                (&entry.plugin.guest.name, 1.0),
+            ];
             for (text, weight) in fields.into_iter().chain(parameters.map(|text| (text, 0.5))) {
                 for word in words(text) {
                     *index.postings.entry(word).or_default().entry(at).or_default() += weight;
@@ -54,7 +63,8 @@ impl Index {
                 scores[*at] += rarity * weight / (weight + 1.2 * (0.25 + 0.75 * self.lengths[*at] / usual_length));
             }
         }
-        let mut found: Vec<_> = self.names.iter().zip(scores).filter(|(_, score)| *score > 0.0 || words.is_empty()).collect();
+        let mut found: Vec<_> =
+            self.names.iter().zip(scores).filter(|(_, score)| *score > 0.0 || words.is_empty()).collect();
         found.sort_by(|a, b| b.1.total_cmp(&a.1));
         found.into_iter().map(|(name, _)| name.as_str()).collect()
     }

@@ -101,9 +101,16 @@ impl Catalog {
                 let keys = definitions.filter_map(|(index, definition)| {
                     let (own, key) = (definition.key(), listed.get(&(status.name.as_str(), section, index)));
                     match key {
-                        None => notes.push(format!("{} is not served, as another plugin offers it too; `keeps` can settle that", quoted(own))),
+                        None => notes.push(format!(
+                            "{} is not served, as another plugin offers it too; `keeps` can settle that",
+                            quoted(own)
+                        )),
                         Some(key) if key.len() > own.len() + plugin?.guest.settings.prefix.len() => {
-                            notes.push(format!("{} is listed as {}, as its name is disputed or reserved", quoted(own), quoted(key)));
+                            notes.push(format!(
+                                "{} is listed as {}, as its name is disputed or reserved",
+                                quoted(own),
+                                quoted(key)
+                            ));
                         }
                         Some(_) => {}
                     }
@@ -122,11 +129,18 @@ impl Catalog {
                 pinned: plugin.is_some_and(|plugin| plugin.guest.settings.digest.is_some()),
                 offers: offers.into(),
                 granted: plugin.filter(|_| for_operator).map(|plugin| granted(&plugin.guest.settings)),
-                ungranted: plugin.into_iter().flat_map(|plugin| plugin.ungranted()).map(|request| request.access.to_string()).collect(),
+                ungranted: plugin
+                    .into_iter()
+                    .flat_map(|plugin| plugin.ungranted())
+                    .map(|request| request.access.to_string())
+                    .collect(),
                 notes,
             }
         });
-        Overview { plugins: plugins.collect(), settings_problem: self.settings_problem.as_ref().map(|problem| problem.text(for_operator)) }
+        Overview {
+            plugins: plugins.collect(),
+            settings_problem: self.settings_problem.as_ref().map(|problem| problem.text(for_operator)),
+        }
     }
 }
 
@@ -147,7 +161,9 @@ fn notes(plugin: &Plugin) -> Vec<String> {
     let unset = settings.secret.iter().filter_map(|secret| secret.read().err()).map(|why| why.to_string());
     // A slip here would leave a tool callable, or callable without its scope.
     let named = settings.hide.iter().chain(settings.tool_scopes.keys()).chain(settings.describe.keys());
-    let strays = named.filter(|key| !key.contains(':') && !manifest.offer.definitions().any(|(_, definition)| definition.key() == *key));
+    let strays = named.filter(|key| {
+        !key.contains(':') && !manifest.offer.definitions().any(|(_, definition)| definition.key() == *key)
+    });
     let strays = strays.map(|key| format!("the settings name {}, which its manifest does not offer", quoted(key)));
     plugin.unconfigured.clone().into_iter().chain(skipped).chain(unset).chain(strays).collect()
 }

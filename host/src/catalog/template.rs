@@ -41,7 +41,8 @@ impl Variable {
     fn parse(text: &str) -> Result<Self, String> {
         let (name, explode) = text.strip_suffix('*').map_or((text, false), |name| (name, true));
         let (name, length) = name.split_once(':').map_or((name, None), |(name, length)| (name, Some(length)));
-        let max_length = length.map(|length| length.parse().ok().filter(|length| (1..10_000).contains(length) && !explode));
+        let max_length =
+            length.map(|length| length.parse().ok().filter(|length| (1..10_000).contains(length) && !explode));
         let plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.%".contains(&byte));
         if name.is_empty() || name.starts_with('.') || !plain || max_length == Some(None) {
             return Err(format!("{} is not a variable", crate::text::quoted(text)));
@@ -160,12 +161,15 @@ impl UriTemplate {
         for (group, text) in self.groups.iter().zip(captures.iter().skip(1)) {
             let Some(text) = text.map(|text| text.as_str()) else { continue };
             match group {
-                Group::Value(variable, separator) if variable.explode => variable.bind(text.split(*separator), &mut found)?,
+                Group::Value(variable, separator) if variable.explode => {
+                    variable.bind(text.split(*separator), &mut found)?
+                }
                 Group::Value(variable, _) => variable.bind([text].into_iter(), &mut found)?,
                 Group::Pairs(variables, separator) => {
                     for variable in variables {
                         let pairs = text.split(*separator).map(|pair| pair.split_once('=').unwrap_or((pair, "")));
-                        let mut values = pairs.filter(|(name, _)| *name == variable.name).map(|(_, value)| value).peekable();
+                        let mut values =
+                            pairs.filter(|(name, _)| *name == variable.name).map(|(_, value)| value).peekable();
                         if values.peek().is_some() {
                             variable.bind(values, &mut found)?;
                         }
@@ -207,12 +211,17 @@ mod tests {
     #[test]
     fn what_another_crate_expands_matches_with_the_same_values() {
         let mut rng = fastrand::Rng::with_seed(4);
-        let paths = ["/{a}", "/{a},{b}", "/{a,b}", "{/a,b}", "/é{/list*}", "/n{.a}", "/{list*}", "/m{;a,b}", "/m{;list*}"];
+        let paths =
+            ["/{a}", "/{a},{b}", "/{a,b}", "{/a,b}", "/é{/list*}", "/n{.a}", "/{list*}", "/m{;a,b}", "/m{;list*}"];
         let queries = ["", "{?c}", "{?c,d}", "{?c}{&d}", "?k=1{&c,d}", "{?more*}"];
         for template in paths.iter().flat_map(|path| queries.map(|query| format!("x://h{path}{query}"))) {
             let matcher = UriTemplate::parse(&template).unwrap();
             for _ in 0..40 {
-                let word = |rng: &mut fastrand::Rng| (0..rng.usize(1..5)).filter_map(|_| rng.choice(['a', '/', '?', '&', '=', ',', ';', '#', '%', ' ', 'é', '+', '2'])).collect::<String>();
+                let word = |rng: &mut fastrand::Rng| {
+                    (0..rng.usize(1..5))
+                        .filter_map(|_| rng.choice(['a', '/', '?', '&', '=', ',', ';', '#', '%', ' ', 'é', '+', '2']))
+                        .collect::<String>()
+                };
                 let (mut context, mut expected) = (simple_context::SimpleContext::new(), Object::new());
                 for name in matcher.variables() {
                     if matches!(name, "list" | "more") {
@@ -225,7 +234,11 @@ mod tests {
                         expected.insert(name.into(), word.into());
                     }
                 }
-                let uri = UriTemplateStr::new(&template).unwrap().expand::<iri_string::spec::UriSpec, _>(&context).unwrap().to_string();
+                let uri = UriTemplateStr::new(&template)
+                    .unwrap()
+                    .expand::<iri_string::spec::UriSpec, _>(&context)
+                    .unwrap()
+                    .to_string();
                 assert_eq!(matcher.matches(&uri), Some(expected), "{template} {uri}");
             }
         }

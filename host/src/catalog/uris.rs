@@ -62,7 +62,8 @@ impl Uris {
         if scheme(uri).eq_ignore_ascii_case("toolbay") || scheme(uri).is_empty() {
             return Err(Unserved::Unknown);
         }
-        let exact = self.exact.get(uri).into_iter().flatten().map(|entry| Target { entry: entry.clone(), variables: None });
+        let exact =
+            self.exact.get(uri).into_iter().flatten().map(|entry| Target { entry: entry.clone(), variables: None });
         let templates = [scheme(uri), ""].into_iter().filter_map(|scheme| self.templates.get(scheme)).flatten();
         let matches = templates.filter_map(|entry| {
             let variables = entry.plugin.templates[entry.index].matcher.matches(uri)?;
@@ -87,7 +88,10 @@ impl Uris {
 
     pub fn resources(&self) -> BTreeMap<String, Entry> {
         let served = self.exact.keys().filter_map(|uri| Some((uri, self.resolve(uri).ok()?)));
-        served.filter(|(_, target)| target.variables.is_none()).map(|(uri, target)| (uri.clone(), target.entry)).collect()
+        served
+            .filter(|(_, target)| target.variables.is_none())
+            .map(|(uri, target)| (uri.clone(), target.entry))
+            .collect()
     }
 
     pub fn templates(&self) -> BTreeMap<String, Entry> {

@@ -24,7 +24,9 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
     let component = project.build().await?;
     let mut editor = Editor::open(&host.paths.settings)?;
     let (settings, file) = (editor.settings()?.of(name), host.paths.plugin_file(name));
-    let built = check::inspect(&host, name, &component, &settings).await.with_context(|| format!("{name} was built, but does not load"))?;
+    let built = check::inspect(&host, name, &component, &settings)
+        .await
+        .with_context(|| format!("{name} was built, but does not load"))?;
 
     // A pin moves only from an earlier build of this project, never from a namesake with grants.
     let history = work_folder(&project.root).join("builds");
@@ -44,12 +46,15 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
         editor.save()?;
         crate::loader::accept_file(&host, name, &file, &editor.settings()?.of(name)).await?;
     }
-    let wants_more = built.manifest.requests.iter().any(|request| !settings.satisfies(&built.manifest, &request.access));
+    let wants_more =
+        built.manifest.requests.iter().any(|request| !settings.satisfies(&built.manifest, &request.access));
     let grant = format!("toolbay grant {name} --dir {}", host.paths.plugins.display());
     let next = match outdated_pin {
         Some(_) if moves_pin => "\nIt asks for nothing new, so its pin has moved to this build.".into(),
         Some(_) => format!("\nAnother build is pinned, so this one is held back. Review it with:\n  {grant}"),
-        None if wants_more => format!("\nIt asks for access that it has not been granted. Review that with:\n  {grant}"),
+        None if wants_more => {
+            format!("\nIt asks for access that it has not been granted. Review that with:\n  {grant}")
+        }
         None => String::new(),
     };
     terminal::print(&format!("Built {}.{next}", file.display()))
@@ -58,7 +63,13 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
 fn asks_for_nothing_new(old: &Manifest, new: &Manifest) -> bool {
     let asked = new.requests.iter().all(|request| old.requests.iter().any(|earlier| earlier.access == request.access));
     // A default can be the URL that a request refers to.
-    let known = |option: &crate::model::OptionDefinition| old.options.iter().any(|earlier| (&earlier.name, &earlier.default, earlier.required) == (&option.name, &option.default, option.required));
-    let matters = |option: &&crate::model::OptionDefinition| option.required || option.default.as_deref().and_then(crate::settings::Origin::of).is_some();
+    let known = |option: &crate::model::OptionDefinition| {
+        old.options.iter().any(|earlier| {
+            (&earlier.name, &earlier.default, earlier.required) == (&option.name, &option.default, option.required)
+        })
+    };
+    let matters = |option: &&crate::model::OptionDefinition| {
+        option.required || option.default.as_deref().and_then(crate::settings::Origin::of).is_some()
+    };
     asked && new.options.iter().filter(matters).all(known)
 }

@@ -38,17 +38,31 @@ async fn request(host: &Arc<Host>, method: &str, mut params: Value, capabilities
     if bytes.len() > host.settings.message_size.bytes() {
         return Err(jsonrpc::too_large(&host.settings));
     }
-    let Incoming::One(Message::Request { id, method, params }) = jsonrpc::parse(&bytes, &host.settings).map_err(|rejected| rejected.error)? else {
+    let Incoming::One(Message::Request { id, method, params }) =
+        jsonrpc::parse(&bytes, &host.settings).map_err(|rejected| rejected.error)?
+    else {
         return Err(Error::internal("The request was not read as one"));
     };
-    let link = Link { host: host.clone(), caller: Caller::local(), view: View::default().into(), session: None, mirrored: None, buffer: None };
-    let request = Draft::read(id, method, params).and_then(|draft| draft.modern(link, None)).map_err(|rejected| rejected.error)?;
+    let link = Link {
+        host: host.clone(),
+        caller: Caller::local(),
+        view: View::default().into(),
+        session: None,
+        mirrored: None,
+        buffer: None,
+    };
+    let request = Draft::read(id, method, params)
+        .and_then(|draft| draft.modern(link, None))
+        .map_err(|rejected| rejected.error)?;
     let reply = request.respond().await.ok_or_else(|| Error::internal("The request was cancelled"))?;
-    reply.error.map_or_else(|| Ok(serde_json::from_slice::<Value>(&reply.bytes).unwrap_or_default()["result"].take()), Err)
+    reply
+        .error
+        .map_or_else(|| Ok(serde_json::from_slice::<Value>(&reply.bytes).unwrap_or_default()["result"].take()), Err)
 }
 
 async fn call(host: &Arc<Host>, tool: &str, arguments: Value) -> Result<Value, Error> {
-    let always_a_task = host.catalog.load().tools.get(tool).is_some_and(|entry| entry.tool().task == crate::model::TaskSupport::Always);
+    let always_a_task =
+        host.catalog.load().tools.get(tool).is_some_and(|entry| entry.tool().task == crate::model::TaskSupport::Always);
     let capabilities = if always_a_task { json!({ "extensions": { TASKS_EXTENSION: {} } }) } else { json!({}) };
     let mut params = json!({ "name": tool, "arguments": arguments });
     let mut result = request(host, "tools/call", params.clone(), &capabilities).await?;
@@ -71,21 +85,35 @@ async fn call(host: &Arc<Host>, tool: &str, arguments: Value) -> Result<Value, E
 
 pub async fn run(place: Place, args: Args) -> Result<ExitCode> {
     let text = if args.arguments == "-" { std::io::read_to_string(std::io::stdin())? } else { args.arguments };
-    let arguments = serde_json::from_str(&text).context("the arguments are not JSON; write them like '{\"name\":\"Ada\"}'")?;
+    let arguments =
+        serde_json::from_str(&text).context("the arguments are not JSON; write them like '{\"name\":\"Ada\"}'")?;
     let host = Host::load(place.paths, place.store).await?;
     let result = match call(&host, &args.tool, arguments).await {
         Ok(result) => result,
         Err(error) if !host.catalog.load().tools.contains_key(&args.tool) => {
-            bail!("{}. `toolbay list` shows what {} offers, and what did not load", error.message, host.paths.plugins.display())
+            bail!(
+                "{}. `toolbay list` shows what {} offers, and what did not load",
+                error.message,
+                host.paths.plugins.display()
+            )
         }
-        Err(error) if error.code == Error::MISSING_CAPABILITY => bail!("{}, and `toolbay call` answers no questions", error.message),
+        Err(error) if error.code == Error::MISSING_CAPABILITY => {
+            bail!("{}, and `toolbay call` answers no questions", error.message)
+        }
         Err(error) => bail!("{}", error.message),
     };
     let blocks = result["content"].as_array().into_iter().flatten();
     let text = match args.json {
         true => format!("{result:#}"),
-        false => blocks.map(|block| block["text"].as_str().map_or_else(|| block.to_string(), String::from)).collect::<Vec<_>>().join("\n"),
+        false => blocks
+            .map(|block| block["text"].as_str().map_or_else(|| block.to_string(), String::from))
+            .collect::<Vec<_>>()
+            .join("\n"),
     };
-    if std::io::stdout().is_terminal() { terminal::print(&text.replace('\t', "    ")) } else { terminal::print_raw(&(text + "\n")) }?;
+    if std::io::stdout().is_terminal() {
+        terminal::print(&text.replace('\t', "    "))
+    } else {
+        terminal::print_raw(&(text + "\n"))
+    }?;
     Ok(ExitCode::from(u8::from(result["isError"] == true)))
 }

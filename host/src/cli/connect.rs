@@ -51,12 +51,19 @@ struct Entry {
 
 impl Client {
     fn file(self, in_project: bool) -> Result<PathBuf> {
-        let base = if in_project || self == Self::Vscode { std::env::current_dir()? } else { dirs::home_dir().context("this user has no home folder")? };
+        let base = if in_project || self == Self::Vscode {
+            std::env::current_dir()?
+        } else {
+            dirs::home_dir().context("this user has no home folder")?
+        };
         Ok(match self {
             Self::ClaudeCode if in_project => base.join(".mcp.json"),
             Self::ClaudeCode => base.join(".claude.json"),
             Self::ClaudeDesktop if in_project => anyhow::bail!("Claude Desktop has no settings for a project"),
-            Self::ClaudeDesktop => dirs::config_dir().context("this user has no settings folder")?.join("Claude").join("claude_desktop_config.json"),
+            Self::ClaudeDesktop => dirs::config_dir()
+                .context("this user has no settings folder")?
+                .join("Claude")
+                .join("claude_desktop_config.json"),
             Self::Cursor => base.join(".cursor").join("mcp.json"),
             Self::Vscode => base.join(".vscode").join("mcp.json"),
             Self::Codex => match std::env::var_os("CODEX_HOME").filter(|_| !in_project) {
@@ -78,12 +85,17 @@ impl Client {
 
 pub fn run(place: Place, args: Args) -> Result<()> {
     let (client, settings) = (args.client, Settings::load(&place.paths.settings)?);
-    let text = |path: PathBuf| path.into_os_string().into_string().ok().context("a client's settings cannot hold a path that is not Unicode");
+    let text = |path: PathBuf| {
+        path.into_os_string().into_string().ok().context("a client's settings cannot hold a path that is not Unicode")
+    };
     let mut entry = Entry {
         name: args.name,
         command: text(std::env::current_exe()?)?,
         args: vec!["serve".into(), "--dir".into(), text(place.paths.plugins.clone())?],
-        home: std::env::var_os("TOOLBAY_HOME").filter(|home| !home.is_empty()).map(|home| text(paths::absolute(home.as_ref())?)).transpose()?,
+        home: std::env::var_os("TOOLBAY_HOME")
+            .filter(|home| !home.is_empty())
+            .map(|home| text(paths::absolute(home.as_ref())?))
+            .transpose()?,
     };
     entry.args.extend(args.tool_search.then(|| "--tool-search".into()));
     let file = client.file(args.project)?;
@@ -92,22 +104,37 @@ pub fn run(place: Place, args: Args) -> Result<()> {
         terminal::print_raw(&client.with_entry("", &entry)?)?;
     } else {
         let old = paths::read_optional(&file)?.unwrap_or_default();
-        let new = client.with_entry(&old, &entry).with_context(|| format!("{} is left as it is, as it cannot be understood; --print shows what to add", file.display()))?;
+        let new = client.with_entry(&old, &entry).with_context(|| {
+            format!("{} is left as it is, as it cannot be understood; --print shows what to add", file.display())
+        })?;
         if new == old {
             terminal::print(&format!("{} has Toolbay already.", file.display()))?;
         } else {
             paths::write_shared(&file.canonicalize().unwrap_or(file.clone()), new.as_bytes())?;
-            terminal::print(&format!("Added Toolbay to {}. Restart the client, and it offers what is in {}.", file.display(), place.paths.plugins.display()))?;
+            terminal::print(&format!(
+                "Added Toolbay to {}. Restart the client, and it offers what is in {}.",
+                file.display(),
+                place.paths.plugins.display()
+            ))?;
         }
         _ = std::fs::create_dir_all(&place.paths.plugins);
     }
-    for (plugin, secret) in settings.plugin.iter().flat_map(|(name, plugin)| plugin.secret.iter().map(move |secret| (name, secret))) {
+    for (plugin, secret) in
+        settings.plugin.iter().flat_map(|(name, plugin)| plugin.secret.iter().map(move |secret| (name, secret)))
+    {
         if let Some(variable) = &secret.from_env {
-            terminal::remark(&format!("Warning: a secret of {plugin} comes from {variable}, and a client may not pass on your shell's environment. Keep it in a file with `from_file`."));
+            terminal::remark(&format!(
+                "Warning: a secret of {plugin} comes from {variable}, and a client may not pass on your shell's environment. Keep it in a file with `from_file`."
+            ));
         }
     }
-    if matches!(client, Client::ClaudeDesktop | Client::Codex) && !args.tool_search && settings.server.tool_search == ToolSearch::Off {
-        terminal::remark("This client sees a new plugin only after a restart. Connect with --tool-search, and new tools work at once.");
+    if matches!(client, Client::ClaudeDesktop | Client::Codex)
+        && !args.tool_search
+        && settings.server.tool_search == ToolSearch::Off
+    {
+        terminal::remark(
+            "This client sees a new plugin only after a restart. Connect with --tool-search, and new tools work at once.",
+        );
     }
     Ok(())
 }

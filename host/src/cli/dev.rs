@@ -30,10 +30,14 @@ impl Args {
 
 /// The project's own files are few, and a recursive watch would cover its dependencies too.
 fn sources(root: &Path) -> Vec<(PathBuf, u64, Option<SystemTime>)> {
-    const NOT_SOURCE: [&str; 6] = ["target", "node_modules", "__pycache__", "Cargo.lock", "package-lock.json", SETTINGS_FILE];
-    let is_source = |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.is_hidden() && !NOT_SOURCE.iter().any(|name| entry.file_name() == *name);
+    const NOT_SOURCE: [&str; 6] =
+        ["target", "node_modules", "__pycache__", "Cargo.lock", "package-lock.json", SETTINGS_FILE];
+    let is_source = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.is_hidden() && !NOT_SOURCE.iter().any(|name| entry.file_name() == *name)
+    };
     let entries = walkdir::WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_source).flatten();
-    let files = entries.filter_map(|entry| Some((entry.metadata().ok().filter(|metadata| metadata.is_file())?, entry.into_path())));
+    let files = entries
+        .filter_map(|entry| Some((entry.metadata().ok().filter(|metadata| metadata.is_file())?, entry.into_path())));
     files.map(|(metadata, path)| (path, metadata.len(), metadata.modified().ok())).collect()
 }
 
@@ -47,7 +51,9 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
     let (file, mut built_from) = (place.paths.plugin_file(&project.name), sources(&project.root));
     // A build from when the project had another name would be served beside it.
     let strays = place.paths.plugins.read_dir().into_iter().flatten().flatten().filter(|entry| entry.path() != file);
-    strays.filter(|entry| entry.path().extension().is_some_and(|extension| extension == "wasm")).try_for_each(|entry| std::fs::remove_file(entry.path()))?;
+    strays
+        .filter(|entry| entry.path().extension().is_some_and(|extension| extension == "wasm"))
+        .try_for_each(|entry| std::fs::remove_file(entry.path()))?;
     let keep_serving = |error: anyhow::Error| tracing::error!("{error:#}; the last good build goes on serving");
     match build_into(&project, &file).await {
         Err(error) if !file.exists() => return Err(error),

@@ -82,7 +82,11 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
     paths::check_plugin_name(name).map_err(anyhow::Error::msg)?;
     let (file, mut editor) = (place.paths.plugin_file(name), Editor::open(&place.paths.settings)?);
     let before = editor.settings()?;
-    ensure!(file.exists() || args.revoke && before.plugin.contains_key(name), "there is no {}; `toolbay list` shows the plugins", file.display());
+    ensure!(
+        file.exists() || args.revoke && before.plugin.contains_key(name),
+        "there is no {}; `toolbay list` shows the plugins",
+        file.display()
+    );
     if args.revoke {
         GRANT_KEYS.iter().for_each(|key| drop(editor.plugin(name).remove(key)));
         editor.save()?;
@@ -93,18 +97,25 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
     // Loading accepts a file that no pin holds back, so what was accepted is read first.
     let earlier = Accepted::new(&place.paths).record(name);
     let host = Host::load(place.paths, place.store).await?;
-    let artifact = check::inspect(&host, name, &file, &before.of(name)).await.with_context(|| format!("{name} does not load"))?;
+    let artifact =
+        check::inspect(&host, name, &file, &before.of(name)).await.with_context(|| format!("{name} does not load"))?;
     let (manifest, digest) = (artifact.manifest.clone(), artifact.digest);
     terminal::print(&review::introduction(name, digest, &manifest, &before.of(name), args.full))?;
     match earlier.filter(|earlier| earlier.digest != digest) {
         Some(earlier) => terminal::print(&review::differences(earlier.digest, &earlier.manifest, &manifest))?,
-        None if before.of(name).digest.is_some_and(|pin| pin != digest) => terminal::print("\nThis is not the pinned file, and no copy of that one is here to compare with.")?,
+        None if before.of(name).digest.is_some_and(|pin| pin != digest) => {
+            terminal::print("\nThis is not the pinned file, and no copy of that one is here to compare with.")?
+        }
         None => {}
     }
     let serving = host.catalog.load_full();
-    let candidate = Plugin::new(host.sandbox.guest(name, before.of(name), manifest.clone()), artifact, &Default::default());
-    let plugins = serving.plugins.values().filter(|other| *other.guest.name != *name).cloned().chain([Arc::new(candidate)]);
-    review::renames(&Catalog::new(plugins.collect(), Vec::new(), None), name).iter().try_for_each(|rename| terminal::print(rename))?;
+    let candidate =
+        Plugin::new(host.sandbox.guest(name, before.of(name), manifest.clone()), artifact, &Default::default());
+    let plugins =
+        serving.plugins.values().filter(|other| *other.guest.name != *name).cloned().chain([Arc::new(candidate)]);
+    review::renames(&Catalog::new(plugins.collect(), Vec::new(), None), name)
+        .iter()
+        .try_for_each(|rename| terminal::print(rename))?;
 
     let secrets = requests::settle(&mut editor, &host.paths, &manifest, &args)?;
     match args.no_pin {

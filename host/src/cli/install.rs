@@ -54,7 +54,13 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
 }
 
 /// Fetches a component and sees that it loads. Returns it with the source to record.
-async fn fetch(host: &Host, name: &str, source: &Source, expected: Option<Digest>, settings: &PluginSettings) -> Result<(Vec<u8>, String)> {
+async fn fetch(
+    host: &Host,
+    name: &str,
+    source: &Source,
+    expected: Option<Digest>,
+    settings: &PluginSettings,
+) -> Result<(Vec<u8>, String)> {
     let (wasm, exact) = source.fetch(&host.settings).await.with_context(|| format!("cannot fetch {source}"))?;
     if let Some(expected) = expected {
         ensure!(Digest::of(&wasm) == expected, "{source} has the digest {}, not {expected}", Digest::of(&wasm));
@@ -77,7 +83,11 @@ async fn install(host: &Arc<Host>, source: Source, args: &Args) -> Result<()> {
     let (digest, present) = (Digest::of(&wasm), digest_in_folder(host, &name));
 
     let base = host.paths.settings.parent().unwrap_or(&host.paths.plugins);
-    let same_home = old.source.as_ref().and_then(|old| Source::parse(old, base).ok()).is_some_and(|old| old.home() == source.home());
+    let same_home = old
+        .source
+        .as_ref()
+        .and_then(|old| Source::parse(old, base).ok())
+        .is_some_and(|old| old.home() == source.home());
     let is_update = present == Some(digest) || present.is_some() && same_home;
     let erases = args.delete_state || !args.keep_state && !is_update && refuses_old_state(host, &name).await?;
 
@@ -104,10 +114,16 @@ async fn install(host: &Arc<Host>, source: Source, args: &Args) -> Result<()> {
     write_shared(&file, &wasm)?;
     record(pin)?;
     if pin != digest {
-        return terminal::print(&format!("Fetched {name} ({digest}). It has grants, so this version is held back until you review it:\n  toolbay grant {name}"));
+        return terminal::print(&format!(
+            "Fetched {name} ({digest}). It has grants, so this version is held back until you review it:\n  toolbay grant {name}"
+        ));
     }
     let artifact = accept_file(host, &name, &file, &PluginSettings { digest: Some(pin), ..old }).await?;
-    let next = if artifact.manifest.requests.is_empty() || has_grants { String::new() } else { format!(" It is granted nothing; review what it asks for with:\n  toolbay grant {name}") };
+    let next = if artifact.manifest.requests.is_empty() || has_grants {
+        String::new()
+    } else {
+        format!(" It is granted nothing; review what it asks for with:\n  toolbay grant {name}")
+    };
     terminal::print(&format!("Installed {name} ({digest}).{next}"))
 }
 
@@ -115,13 +131,18 @@ async fn refuses_old_state(host: &Host, name: &str) -> Result<bool> {
     if !host.store.has_entries(&Space::plugin_owner(name)).await.map_err(store::Error::into_cause)? {
         return Ok(false);
     }
-    let choice = terminal::ask(&format!("An earlier plugin named {name} left state. Type `keep` to give it to this one, or `delete`:"))?;
+    let choice = terminal::ask(&format!(
+        "An earlier plugin named {name} left state. Type `keep` to give it to this one, or `delete`:"
+    ))?;
     let choice = choice.filter(|choice| ["keep", "delete"].contains(&choice.as_str()));
-    Ok(choice.with_context(|| format!("{name} is not installed; say what becomes of the old state with --keep-state or --delete-state"))? == "delete")
+    Ok(choice.with_context(|| {
+        format!("{name} is not installed; say what becomes of the old state with --keep-state or --delete-state")
+    })? == "delete")
 }
 
 async fn reproduce(host: &Arc<Host>, settings: &Settings) -> Result<()> {
-    let pinned: Vec<_> = settings.plugin.iter().filter_map(|(name, plugin)| Some((name, plugin, plugin.digest?))).collect();
+    let pinned: Vec<_> =
+        settings.plugin.iter().filter_map(|(name, plugin)| Some((name, plugin, plugin.digest?))).collect();
     ensure!(!pinned.is_empty(), "{} pins no plugin; name one to install", host.paths.settings.display());
     let mut failures = Vec::new();
     for (name, plugin, pin) in pinned {

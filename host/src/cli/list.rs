@@ -27,7 +27,10 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
 
 pub fn describe(overview: &Overview, paths: &Paths) -> String {
     if overview.plugins.is_empty() {
-        return format!("No plugins yet. Drop a .wasm component into {}, or start one with `toolbay new`.", paths.plugins.display());
+        return format!(
+            "No plugins yet. Drop a .wasm component into {}, or start one with `toolbay new`.",
+            paths.plugins.display()
+        );
     }
     overview.plugins.iter().map(plugin).collect::<Vec<_>>().join("\n\n")
 }

@@ -20,10 +20,17 @@ pub struct Args {
 pub fn run(Args { name, lang }: Args) -> Result<()> {
     // What Cargo, npm and pip all accept.
     let plain = name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-_".contains(&byte));
-    let fit = plain && name.len() <= 64 && name.starts_with(char::is_alphabetic) && name.ends_with(char::is_alphanumeric);
-    ensure!(fit, "{name:?} cannot be a project's name: use lower-case letters and digits, starting with a letter, with `-` or `_` between");
+    let fit =
+        plain && name.len() <= 64 && name.starts_with(char::is_alphabetic) && name.ends_with(char::is_alphanumeric);
+    ensure!(
+        fit,
+        "{name:?} cannot be a project's name: use lower-case letters and digits, starting with a letter, with `-` or `_` between"
+    );
     let root = Path::new(&name);
-    ensure!(!root.exists() || root.read_dir().is_ok_and(|mut entries| entries.next().is_none()), "./{name} exists already");
+    ensure!(
+        !root.exists() || root.read_dir().is_ok_and(|mut entries| entries.next().is_none()),
+        "./{name} exists already"
+    );
     bundle::write_template(lang, &name, root)?;
     bundle::write_sdk(lang, &work_folder(root))?;
     let (ignored, test) = match lang {
@@ -31,8 +38,13 @@ pub fn run(Args { name, lang }: Args) -> Result<()> {
         Language::Typescript => ("node_modules/", "npm install && npm test"),
         Language::Python => ("__pycache__/", "python3 -m unittest"),
     };
-    std::fs::write(root.join(".gitignore"), format!("# `toolbay build` writes the SDK there again.\n.toolbay/\n{ignored}\n"))?;
-    let settings = format!("# The grants and limits that `toolbay dev` serves this project with.\n[plugin.{name}]\n# read = {{ \"/data\" = \"data\" }}\n# net = [\"https://api.example.com\"]\n");
+    std::fs::write(
+        root.join(".gitignore"),
+        format!("# `toolbay build` writes the SDK there again.\n.toolbay/\n{ignored}\n"),
+    )?;
+    let settings = format!(
+        "# The grants and limits that `toolbay dev` serves this project with.\n[plugin.{name}]\n# read = {{ \"/data\" = \"data\" }}\n# net = [\"https://api.example.com\"]\n"
+    );
     std::fs::write(root.join(crate::paths::SETTINGS_FILE), settings)?;
     terminal::print(&format!(
         "Wrote ./{name}. Next:\n  toolbay build {name}\n  toolbay call greet '{{\"name\":\"Ada\"}}'\nIts unit test runs there with `{test}`."

@@ -40,7 +40,8 @@ pub fn work_folder(root: &Path) -> PathBuf {
 /// A command whose output is for the author, and must not reach a client on standard output.
 fn tool(names: &[&str], how_to_install: &str, folder: &Path) -> Result<Command> {
     let program = names.iter().find_map(|name| which::which(name).ok());
-    let mut command = Command::new(program.with_context(|| format!("{} is not installed; {how_to_install}", names[0]))?);
+    let mut command =
+        Command::new(program.with_context(|| format!("{} is not installed; {how_to_install}", names[0]))?);
     command.current_dir(folder).stdin(Stdio::null()).stdout(std::io::stderr()).kill_on_drop(true);
     Ok(command)
 }
@@ -62,10 +63,16 @@ impl Project {
             let document: serde_json::Value = serde_json::from_str(&text).context("package.json is not valid")?;
             (Language::Typescript, "package.json", document["name"].clone())
         } else {
-            bail!("{} has no Cargo.toml, pyproject.toml or package.json; `toolbay new` starts a project", root.display());
+            bail!(
+                "{} has no Cargo.toml, pyproject.toml or package.json; `toolbay new` starts a project",
+                root.display()
+            );
         };
         // An npm package's scope is no part of the plugin's name.
-        let name = name.as_str().and_then(|name| name.rsplit('/').next()).with_context(|| format!("{file} gives the package no name"))?;
+        let name = name
+            .as_str()
+            .and_then(|name| name.rsplit('/').next())
+            .with_context(|| format!("{file} gives the package no name"))?;
         crate::paths::check_plugin_name(name).map_err(anyhow::Error::msg)?;
         Ok(Self { name: name.into(), root, language })
     }
@@ -77,15 +84,21 @@ impl Project {
         let (mut command, script) = match self.language {
             Language::Rust => return rust::build(&self.root).await,
             Language::Typescript => {
-                let advice = "install Node.js 20 or newer, as with `brew install node` or `sudo apt install nodejs npm`";
-                (tool(&["node"], advice, &self.root).and_then(|node| tool(&["npm"], advice, &self.root).and(Ok(node)))?, "build.mjs")
+                let advice =
+                    "install Node.js 20 or newer, as with `brew install node` or `sudo apt install nodejs npm`";
+                (
+                    tool(&["node"], advice, &self.root)
+                        .and_then(|node| tool(&["npm"], advice, &self.root).and(Ok(node)))?,
+                    "build.mjs",
+                )
             }
             Language::Python => {
                 let advice = "install Python 3.11 or newer, as with `brew install python` or `sudo apt install python3 python3-venv`";
                 (tool(&["python3", "python"], advice, &self.root)?, "build.py")
             }
         };
-        let (script, component) = (work.join("plugins").join("sdk").join(self.language.name()).join(script), work.join("component.wasm"));
+        let (script, component) =
+            (work.join("plugins").join("sdk").join(self.language.name()).join(script), work.join("component.wasm"));
         ensure!(command.arg(script).arg(&component).status().await?.success(), "{} did not build", self.name);
         Ok(component)
     }

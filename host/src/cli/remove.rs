@@ -29,7 +29,9 @@ pub async fn run(place: Place, Args { name, keep_state, delete_state }: Args) ->
     let (has_file, has_settings) = (file.symlink_metadata().is_ok(), settings.current().plugin.contains_key(&name));
     let has_state = host.store.has_entries(&owner).await.map_err(store::Error::into_cause)?;
     ensure!(has_file || has_settings || has_state, "there is no plugin {name} in {}", host.paths.plugins.display());
-    let erases = has_state && !keep_state && (delete_state || terminal::confirm(&format!("Delete what {name} has stored, too?"))? == Some(true));
+    let erases = has_state
+        && !keep_state
+        && (delete_state || terminal::confirm(&format!("Delete what {name} has stored, too?"))? == Some(true));
 
     // The file goes first: without its settings it would serve with nothing hidden and no scopes.
     if has_file {

@@ -74,11 +74,20 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
         return stdio::serve(host, view, stop).await;
     };
     if !address.ip().is_loopback() {
-        let named = !args.allow_host.is_empty() || !host.settings.http.allowed_hosts.is_empty() || host.auth.public_url.is_some();
-        ensure!(named, "{address} is not loopback, so name the hosts that clients will use: --allow-host NAME, or `allowed_hosts` under [server.http]");
-        ensure!(host.auth.is_on() || args.allow_anonymous, "{address} is not loopback, so anyone who reaches it could call every tool; set up [auth], or pass --allow-anonymous");
+        let named = !args.allow_host.is_empty()
+            || !host.settings.http.allowed_hosts.is_empty()
+            || host.auth.public_url.is_some();
+        ensure!(
+            named,
+            "{address} is not loopback, so name the hosts that clients will use: --allow-host NAME, or `allowed_hosts` under [server.http]"
+        );
+        ensure!(
+            host.auth.is_on() || args.allow_anonymous,
+            "{address} is not loopback, so anyone who reaches it could call every tool; set up [auth], or pass --allow-anonymous"
+        );
     }
-    let (endpoint, listener) = (Endpoint::new(host.clone(), view, args.strict, &args.allow_host)?, listen::bind(address)?);
+    let (endpoint, listener) =
+        (Endpoint::new(host.clone(), view, args.strict, &args.allow_host)?, listen::bind(address)?);
     let url = format!("http://{}/mcp", listener.local_addr()?);
     tracing::info!("listening on {url}");
     introduce(&host, format!("Give a client the URL {url}. Press Ctrl-C to stop."));
@@ -113,7 +122,8 @@ fn introduce(host: &Arc<Host>, directions: String) {
         let host = host.clone();
         tokio::spawn(async move {
             let offered = list::describe(&host.catalog_with(|_| false).await.overview(true), &host.paths);
-            let introduction = format!("\nToolbay {} is serving:\n\n{offered}\n\n{directions}", env!("CARGO_PKG_VERSION"));
+            let introduction =
+                format!("\nToolbay {} is serving:\n\n{offered}\n\n{directions}", env!("CARGO_PKG_VERSION"));
             tokio::task::spawn_blocking(move || terminal::remark(&introduction));
         });
     }

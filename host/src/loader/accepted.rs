@@ -50,10 +50,17 @@ impl Accepted {
         write_private(&file, wasm).with_context(|| format!("cannot write {}", file.display()))
     }
 
-    pub fn accept(&self, name: &str, digest: Digest, fingerprint: Option<Fingerprint>, manifest: Arc<Manifest>) -> Result<()> {
+    pub fn accept(
+        &self,
+        name: &str,
+        digest: Digest,
+        fingerprint: Option<Fingerprint>,
+        manifest: Arc<Manifest>,
+    ) -> Result<()> {
         let old = self.record(name).map(|record| record.digest).filter(|old| *old != digest);
         let record = serde_json::to_vec(&Record { version: VERSION, digest, fingerprint, manifest })?;
-        write_private(&self.record_file(name), &record).with_context(|| format!("cannot write to {}", self.0.display()))?;
+        write_private(&self.record_file(name), &record)
+            .with_context(|| format!("cannot write to {}", self.0.display()))?;
         old.iter().for_each(|old| _ = std::fs::remove_file(self.component_file(name, *old)));
         Ok(())
     }

@@ -64,7 +64,14 @@ impl Compiler {
     }
 
     /// Any of `sources` may hold the component. A manifest that is `known` is kept word for word.
-    pub async fn artifact(self: &Arc<Self>, name: &str, digest: Digest, sources: Vec<PathBuf>, known: Option<Arc<Manifest>>, settings: &PluginSettings) -> Result<Arc<Artifact>, Problem> {
+    pub async fn artifact(
+        self: &Arc<Self>,
+        name: &str,
+        digest: Digest,
+        sources: Vec<PathBuf>,
+        known: Option<Arc<Manifest>>,
+        settings: &PluginSettings,
+    ) -> Result<Arc<Artifact>, Problem> {
         let job = Job {
             name: name.into(),
             digest,
@@ -86,11 +93,15 @@ impl Compiler {
                 Some(manifest) => manifest,
                 None => {
                     self.compile(&job).await?;
-                    self.cache.manifest(digest).ok_or_else(|| Problem::new("its manifest is nested too deeply, or left the cache at once"))?
+                    self.cache
+                        .manifest(digest)
+                        .ok_or_else(|| Problem::new("its manifest is nested too deeply, or left the cache at once"))?
                 }
             };
             // Only here is it known to fit the pool, which the child process does not have.
-            self.map(digest).map(|code| _ = shared.code.set(code)).or_else(|problem| if cached { Ok(()) } else { Err(problem) })?;
+            self.map(digest)
+                .map(|code| _ = shared.code.set(code))
+                .or_else(|problem| if cached { Ok(()) } else { Err(problem) })?;
             Ok::<_, Problem>(Arc::new(manifest))
         };
         let manifest = shared.manifest.get_or_try_init(describe).await?.clone();

@@ -3,7 +3,9 @@
 use super::{Done, Loader};
 use crate::catalog::check;
 use crate::catalog::status::Problem;
-use crate::model::{Audience, Call, Caller, Changes, Client, Feature, Level, ListKind, Operation, Output, Progress, Stop};
+use crate::model::{
+    Audience, Call, Caller, Changes, Client, Feature, Level, ListKind, Operation, Output, Progress, Stop,
+};
 use crate::sandbox::Guest;
 use std::sync::Arc;
 
@@ -48,7 +50,8 @@ impl Loader {
     /// With `or_failed`, also where the last reading failed, as it does while the store is away.
     pub(super) fn read_changes_if_stale(&mut self, name: &str, or_failed: bool) {
         let Some(slot) = self.slots.get_mut(name) else { return };
-        let Some((guest, artifact)) = slot.guest.clone().filter(|(guest, _)| guest.settings.allows(Feature::Dynamic)) else {
+        let Some((guest, artifact)) = slot.guest.clone().filter(|(guest, _)| guest.settings.allows(Feature::Dynamic))
+        else {
             return slot.dynamic = State::default();
         };
         let state = &mut slot.dynamic;
@@ -60,7 +63,12 @@ impl Loader {
         let read = async move |guest: &Arc<Guest>| {
             let code = artifact.code().await.map_err(|problem| problem.summary)?;
             let audience = Arc::new(Nobody(Caller::local(), Client::default()));
-            let call = Call { operation: Arc::new(Operation::Changes), audience, progress: Progress::default(), is_task: false };
+            let call = Call {
+                operation: Arc::new(Operation::Changes),
+                audience,
+                progress: Progress::default(),
+                is_task: false,
+            };
             match host.sandbox.run(guest, code, call).await.result {
                 Ok(Output::Changes(changes)) => {
                     let checked = tokio::task::spawn_blocking(|| check::offer(&changes.offer).map(|()| changes));
@@ -77,7 +85,9 @@ impl Loader {
         let Some(slot) = self.slots.get_mut(name) else { return };
         slot.dynamic.reading = false;
         if slot.guest.as_ref().is_some_and(|(guest, _)| Arc::ptr_eq(guest, from)) {
-            let unread = |why: &String| Problem::new(format!("its dynamic definitions could not be read: {}", crate::text::shortened(why, 500)));
+            let unread = |why: &String| {
+                Problem::new(format!("its dynamic definitions could not be read: {}", crate::text::shortened(why, 500)))
+            };
             slot.dynamic.problem = result.as_ref().err().map(unread);
             if let Some(changes) = result.ok().filter(|changes| *changes != slot.dynamic.changes) {
                 (slot.dynamic.changes, slot.plugin) = (changes, None);

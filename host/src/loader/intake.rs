@@ -37,12 +37,20 @@ pub fn read_component(path: &Path, limit: Size) -> Result<Vec<u8>, Problem> {
         _ => {}
     }
     let mut wasm = Vec::with_capacity(metadata.len() as usize);
-    std::fs::File::open(path).and_then(|file| file.take(limit.bytes() as u64 + 1).read_to_end(&mut wasm)).map_err(unreadable)?;
+    std::fs::File::open(path)
+        .and_then(|file| file.take(limit.bytes() as u64 + 1).read_to_end(&mut wasm))
+        .map_err(unreadable)?;
     if wasm.len() > limit.bytes() { Err(too_large()) } else { Ok(wasm) }
 }
 
 /// Falls back on the version that was serving, or on the one that was last accepted.
-pub async fn run(host: Arc<Host>, name: String, file: File, settings: PluginSettings, serving: Option<Arc<Artifact>>) -> Outcome {
+pub async fn run(
+    host: Arc<Host>,
+    name: String,
+    file: File,
+    settings: PluginSettings,
+    serving: Option<Arc<Artifact>>,
+) -> Outcome {
     if let Err(why) = crate::paths::check_plugin_name(&name) {
         return Outcome { artifact: None, problem: Some(Problem::new(why)) };
     }
@@ -81,7 +89,12 @@ impl Drop for Candidate {
 }
 
 /// Compiles a plugin's file and records it as the accepted version, unless a pin holds it back.
-pub async fn accept_file(host: &Arc<Host>, name: &str, path: &Path, settings: &PluginSettings) -> Result<Arc<Artifact>, Problem> {
+pub async fn accept_file(
+    host: &Arc<Host>,
+    name: &str,
+    path: &Path,
+    settings: &PluginSettings,
+) -> Result<Arc<Artifact>, Problem> {
     let unkept = |error| Problem::detailed("a copy of it cannot be kept", error);
     let (owner, own_name, source, pin) = (host.clone(), name.to_owned(), path.to_owned(), settings.digest);
     let candidate = blocking(move || {
@@ -90,16 +103,26 @@ pub async fn accept_file(host: &Arc<Host>, name: &str, path: &Path, settings: &P
         let wasm = read_component(&source, host.settings.component_size)?;
         let digest = Digest::of(&wasm);
         if pin.is_some_and(|pin| pin != digest) {
-            return Err(Problem::new(format!("its file is not the one that is pinned, and is held back; review it with \"toolbay grant {name}\"")));
+            return Err(Problem::new(format!(
+                "its file is not the one that is pinned, and is held back; review it with \"toolbay grant {name}\""
+            )));
         }
         host.accepted.copy(&name, digest, &wasm).map_err(unkept)?;
         Ok(Candidate { host, name, digest, fingerprint })
     })
     .await?;
     let sources = vec![host.accepted.component_file(name, candidate.digest), path.into()];
-    let known = host.accepted.record(name).filter(|record| record.digest == candidate.digest).map(|record| record.manifest);
+    let known =
+        host.accepted.record(name).filter(|record| record.digest == candidate.digest).map(|record| record.manifest);
     let artifact = host.compiler.artifact(name, candidate.digest, sources, known, settings).await?;
     let manifest = artifact.manifest.clone();
-    blocking(move || candidate.host.accepted.accept(&candidate.name, candidate.digest, candidate.fingerprint.clone(), manifest).map_err(unkept)).await?;
+    blocking(move || {
+        candidate
+            .host
+            .accepted
+            .accept(&candidate.name, candidate.digest, candidate.fingerprint.clone(), manifest)
+            .map_err(unkept)
+    })
+    .await?;
     Ok(artifact)
 }

@@ -73,9 +73,12 @@ impl<'a> Checker<'a> {
     fn protected(&self) -> Vec<Protected> {
         let (paths, Settings { server, auth, plugin, .. }) = (self.paths, self.settings);
         let secrets = plugin.values().flat_map(|plugin| &plugin.secret).map(|secret| &secret.from_file);
-        let secrets = secrets.chain(auth.token.iter().map(|token| &token.from_file)).chain([&server.seal_key_file, &server.store_file]);
+        let secrets = secrets
+            .chain(auth.token.iter().map(|token| &token.from_file))
+            .chain([&server.seal_key_file, &server.store_file]);
         let mut all = Vec::new();
-        let mut add = |what, may_be_read, path: &Path| all.push(Protected { what, may_be_read, trail: Trail::of(path) });
+        let mut add =
+            |what, may_be_read, path: &Path| all.push(Protected { what, may_be_read, trail: Trail::of(path) });
         add("the plugin folder", true, &paths.plugins);
         add("Toolbay's settings", false, &paths.settings);
         add("Toolbay's cache", false, &paths.cache);
@@ -98,7 +101,10 @@ impl<'a> Checker<'a> {
             return Ok(Cow::Borrowed(settings));
         }
         let (protected, writable) = self.found.get_or_init(|| {
-            let writable = self.settings.plugin.iter().flat_map(|(name, plugin)| plugin.write.values().map(|folder| (name.as_str(), Trail::of(folder).end)));
+            let writable =
+                self.settings.plugin.iter().flat_map(|(name, plugin)| {
+                    plugin.write.values().map(|folder| (name.as_str(), Trail::of(folder).end))
+                });
             (self.protected(), writable.collect())
         });
         let writer = |trail: &Trail| {
@@ -114,16 +120,27 @@ impl<'a> Checker<'a> {
                     if writes { overlaps || own.passes_through(&trail.end) } else { overlaps && !may_be_read }
                 });
                 let verb = if writes { "write to" } else { "read" };
-                let reason = exposed.map(|own| format!("it would let the plugin {verb} {}", own.what)).or_else(|| writer(&trail));
-                if let Some(reason) = reason.or_else(|| (!trail.end.is_dir()).then(|| "there is no such folder".into())) {
-                    return Err(Problem::detailed(format!("the grant of {mount} is refused, as {reason}"), folder.display()));
+                let reason = exposed
+                    .map(|own| format!("it would let the plugin {verb} {}", own.what))
+                    .or_else(|| writer(&trail));
+                if let Some(reason) = reason.or_else(|| (!trail.end.is_dir()).then(|| "there is no such folder".into()))
+                {
+                    return Err(Problem::detailed(
+                        format!("the grant of {mount} is refused, as {reason}"),
+                        folder.display(),
+                    ));
                 }
                 *folder = trail.end;
             }
         }
-        for (origin, file) in settings.secret.iter().filter_map(|secret| Some((&secret.origin, secret.from_file.as_ref()?))) {
+        for (origin, file) in
+            settings.secret.iter().filter_map(|secret| Some((&secret.origin, secret.from_file.as_ref()?)))
+        {
             if let Some(reason) = writer(&Trail::of(file)) {
-                return Err(Problem::detailed(format!("the secret for {origin} is refused, as {reason}"), file.display()));
+                return Err(Problem::detailed(
+                    format!("the secret for {origin} is refused, as {reason}"),
+                    file.display(),
+                ));
             }
         }
         Ok(Cow::Owned(resolved))

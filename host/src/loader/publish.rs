@@ -66,7 +66,9 @@ impl Loader {
                 tracing::info!("{name} is loaded, with {}", counted(plugin.tools.len(), "tool"));
             }
             if let Some(was) = was.filter(|was| was.artifact.digest != plugin.artifact.digest) {
-                for change in compare::breaking_changes(&was.guest.manifest.offer, &plugin.guest.manifest.offer).iter().take(20) {
+                for change in
+                    compare::breaking_changes(&was.guest.manifest.offer, &plugin.guest.manifest.offer).iter().take(20)
+                {
                     tracing::warn!("{name} may break its callers: {change}");
                 }
             }

@@ -24,7 +24,11 @@ impl Fingerprint {
         };
         #[cfg(not(unix))]
         let identity = (0, 0, 0);
-        Self { size: metadata.len(), modified: metadata.modified().ok().filter(|time| *time >= SystemTime::UNIX_EPOCH), identity }
+        Self {
+            size: metadata.len(),
+            modified: metadata.modified().ok().filter(|time| *time >= SystemTime::UNIX_EPOCH),
+            identity,
+        }
     }
 }
 
@@ -51,7 +55,10 @@ pub fn folders(folders: &[PathBuf]) -> io::Result<BTreeMap<String, File>> {
             if let Some(name) = file_name.strip_suffix(".wasm").filter(|_| !file_name.starts_with('.')) {
                 let (path, is_link) = (entry.path(), entry.file_type().is_ok_and(|kind| kind.is_symlink()));
                 let metadata = if is_link { path.metadata() } else { entry.metadata() };
-                files.insert(name.into(), File { fingerprint: metadata.ok().as_ref().map(Fingerprint::of), is_link, path });
+                files.insert(
+                    name.into(),
+                    File { fingerprint: metadata.ok().as_ref().map(Fingerprint::of), is_link, path },
+                );
             }
         }
     }

@@ -45,7 +45,8 @@ impl SettingsFile {
     /// Says whether the settings or their problem changed.
     pub fn refresh(&mut self) -> bool {
         let reading = read_optional(&self.path).map_err(|error| format!("{error:#}"));
-        let since = self.unsettled.take().filter(|(seen, _)| *seen == reading).map_or_else(Instant::now, |(_, since)| since);
+        let since =
+            self.unsettled.take().filter(|(seen, _)| *seen == reading).map_or_else(Instant::now, |(_, since)| since);
         if reading == self.judged {
             return false;
         }
@@ -53,7 +54,10 @@ impl SettingsFile {
             self.unsettled = Some((reading, since));
             return false;
         }
-        self.problem = self.apply(&reading).err().map(|error| Problem::detailed("toolbay.toml is broken, so the last good settings apply", error));
+        self.problem = self
+            .apply(&reading)
+            .err()
+            .map(|error| Problem::detailed("toolbay.toml is broken, so the last good settings apply", error));
         self.problem.iter().for_each(|problem| tracing::error!("{problem}"));
         self.judged = reading;
         true

@@ -40,7 +40,9 @@ impl Watch {
         };
         // Without the events of access, which our own reads would raise.
         let watcher = RecommendedWatcher::new(on_event, Config::default().with_event_kinds(EventKindMask::CORE));
-        let watcher = watcher.inspect_err(|error| tracing::warn!("changes will take a few seconds to show, as files cannot be watched: {error}"));
+        let watcher = watcher.inspect_err(|error| {
+            tracing::warn!("changes will take a few seconds to show, as files cannot be watched: {error}")
+        });
         Self { watcher: watcher.ok(), subjects, watched: BTreeMap::new() }
     }
 
@@ -52,13 +54,20 @@ impl Watch {
         let own = [&paths.plugins, &paths.settings];
         let targets = own.into_iter().chain(links).filter_map(|path| path.canonicalize().ok());
         let subjects: BTreeSet<_> = own.into_iter().filter_map(real_parent).chain(targets).collect();
-        let folders = subjects.iter().filter_map(|subject| subject.parent()).map(PathBuf::from).chain(paths.plugins.canonicalize());
-        let mut wanted: BTreeMap<_, _> = folders.filter_map(|folder| Some((folder.clone(), identity(&folder)?))).collect();
+        let folders = subjects
+            .iter()
+            .filter_map(|subject| subject.parent())
+            .map(PathBuf::from)
+            .chain(paths.plugins.canonicalize());
+        let mut wanted: BTreeMap<_, _> =
+            folders.filter_map(|folder| Some((folder.clone(), identity(&folder)?))).collect();
         *self.subjects.lock() = subjects;
         for (folder, _) in self.watched.iter().filter(|(folder, identity)| wanted.get(*folder) != Some(identity)) {
             _ = watcher.unwatch(folder);
         }
-        wanted.retain(|folder, identity| self.watched.get(folder) == Some(identity) || watcher.watch(folder, RecursiveMode::NonRecursive).is_ok());
+        wanted.retain(|folder, identity| {
+            self.watched.get(folder) == Some(identity) || watcher.watch(folder, RecursiveMode::NonRecursive).is_ok()
+        });
         self.watched = wanted;
     }
 }

@@ -72,7 +72,8 @@ pub fn compile_if_asked() {
     if std::env::var_os(JOB).is_none() {
         return;
     }
-    let Some(job) = std::io::stdin().lines().next().and_then(|line| serde_json::from_str::<Job>(&line.ok()?).ok()) else {
+    let Some(job) = std::io::stdin().lines().next().and_then(|line| serde_json::from_str::<Job>(&line.ok()?).ok())
+    else {
         std::process::exit(2);
     };
     // The input ends when the host does, however it dies.
@@ -94,7 +95,9 @@ pub fn compile_if_asked() {
 
 fn compile(job: &Job) -> Result<(), Problem> {
     let mut copies = job.sources.iter().filter_map(|source| read_component(source, job.component_size).ok());
-    let wasm = copies.find(|wasm| Digest::of(wasm) == job.digest).ok_or_else(|| Problem::new("its file changed while it was being read"))?;
+    let wasm = copies
+        .find(|wasm| Digest::of(wasm) == job.digest)
+        .ok_or_else(|| Problem::new("its file changed while it was being read"))?;
     let compiled = || {
         let limits = PluginSettings { timeout: Time(job.timeout), memory: job.memory, ..PluginSettings::default() };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -105,7 +108,10 @@ fn compile(job: &Job) -> Result<(), Problem> {
         anyhow::ensure!(manifest.len() <= MANIFEST_SIZE, "its definitions take over {MANIFEST_SIZE} bytes");
         Ok((code, manifest))
     };
-    let (code, manifest) = compiled().map_err(|error: anyhow::Error| Problem::new(visible(&shortened(&format!("{error:#}"), 1000))))?;
+    let (code, manifest) =
+        compiled().map_err(|error: anyhow::Error| Problem::new(visible(&shortened(&format!("{error:#}"), 1000))))?;
     let written = write_private(&job.manifest_file, &manifest).and_then(|()| write_private(&job.code_file, &code));
-    written.map_err(|error| Problem::detailed("the cache cannot be written to", format!("{}: {error}", job.code_file.display())))
+    written.map_err(|error| {
+        Problem::detailed("the cache cannot be written to", format!("{}: {error}", job.code_file.display()))
+    })
 }

@@ -47,7 +47,9 @@ impl Client {
         let elicitation = &self.capabilities["elicitation"];
         match kind {
             // One that names no mode means forms.
-            InputKind::Form => elicitation["form"].is_object() || elicitation.is_object() && elicitation["url"].is_null(),
+            InputKind::Form => {
+                elicitation["form"].is_object() || elicitation.is_object() && elicitation["url"].is_null()
+            }
             InputKind::Url => elicitation["url"].is_object(),
             InputKind::Sampling => self.capabilities["sampling"].is_object(),
             InputKind::Roots => self.capabilities["roots"].is_object(),
@@ -154,10 +156,19 @@ pub enum ErrorKind {
 /// How a run ends without its output.
 #[derive(Debug)]
 pub enum Stop {
-    Ask { requests: Vec<InputRequest>, state: Option<String> },
-    AsTask { state: Option<String> },
+    Ask {
+        requests: Vec<InputRequest>,
+        state: Option<String>,
+    },
+    AsTask {
+        state: Option<String>,
+    },
     /// The plugin chose a protocol error.
-    Fail { kind: ErrorKind, message: String, data: Option<Box<Value>> },
+    Fail {
+        kind: ErrorKind,
+        message: String,
+        data: Option<Box<Value>>,
+    },
     /// The host ended the run or would not start it: a trap, a limit, or a result that is not valid.
     Fault(String),
 }

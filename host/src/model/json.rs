@@ -45,7 +45,8 @@ pub fn from_plugin<T: DeserializeOwned>(what: &str, text: &str) -> Result<T, Str
     if extent.depth > DEPTH || extent.elements > ELEMENTS {
         return Err(format!("{what} is over {DEPTH} levels deep or has over {ELEMENTS} elements"));
     }
-    serde_json::from_str(text).map_err(|error| format!("{what} is not valid: {}", crate::text::shortened(&error.to_string(), 200)))
+    serde_json::from_str(text)
+        .map_err(|error| format!("{what} is not valid: {}", crate::text::shortened(&error.to_string(), 200)))
 }
 
 #[cfg(test)]
@@ -54,7 +55,11 @@ mod tests {
     use serde_json::Value;
 
     fn tree(rng: &mut fastrand::Rng, room: usize) -> (Value, Extent) {
-        let text = |rng: &mut fastrand::Rng| (0..rng.usize(..6)).filter_map(|_| rng.choice("\"\\[]{},é\n".chars().collect::<Vec<_>>())).collect::<String>();
+        let text = |rng: &mut fastrand::Rng| {
+            (0..rng.usize(..6))
+                .filter_map(|_| rng.choice("\"\\[]{},é\n".chars().collect::<Vec<_>>()))
+                .collect::<String>()
+        };
         if room == 0 || rng.usize(..4) == 0 {
             return (text(rng).into(), Extent::default());
         }
@@ -66,7 +71,10 @@ mod tests {
         let values = children.into_iter().map(|(value, _)| value);
         match rng.bool() {
             true => (values.collect(), extent),
-            false => (Value::Object(values.enumerate().map(|(n, value)| (format!("{n}{}", text(rng)), value)).collect()), extent),
+            false => (
+                Value::Object(values.enumerate().map(|(n, value)| (format!("{n}{}", text(rng)), value)).collect()),
+                extent,
+            ),
         }
     }
 

@@ -9,7 +9,8 @@ fn cut<'a>(texts: impl Iterator<Item = &'a mut String>, budget: usize) {
         let length = text.chars().count();
         if let Some((end, _)) = text.char_indices().nth(left) {
             text.truncate(end);
-            *text += &format!("\n[Cut: {} more characters are over this endpoint's max_chars of {budget}.]", length - left);
+            *text +=
+                &format!("\n[Cut: {} more characters are over this endpoint's max_chars of {budget}.]", length - left);
         }
         left = left.saturating_sub(length);
     }
@@ -34,7 +35,9 @@ pub fn fit_result(result: &mut ToolResult, budget: usize, has_output_schema: boo
         result.structured = None;
         // A client rejects a success that lacks what the schema promises.
         if has_output_schema {
-            let why = format!("The tool ran, but its result has {structured} characters, over this endpoint's max_chars of {budget}. Ask for less.");
+            let why = format!(
+                "The tool ran, but its result has {structured} characters, over this endpoint's max_chars of {budget}. Ask for less."
+            );
             return *result = ToolResult::error(why);
         }
     }

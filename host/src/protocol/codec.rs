@@ -17,8 +17,10 @@ pub fn definition(revision: Revision, section: Section, key: &str, definition: &
             *schema = wrapped(schema.take());
         }
         for schema in ["inputSchema", "outputSchema"] {
-            let properties = members.get_mut(schema).and_then(|schema| schema.get_mut("properties")).and_then(Value::as_object_mut);
-            for property in properties.into_iter().flat_map(Object::values_mut).filter(|property| property.is_boolean()) {
+            let properties =
+                members.get_mut(schema).and_then(|schema| schema.get_mut("properties")).and_then(Value::as_object_mut);
+            for property in properties.into_iter().flat_map(Object::values_mut).filter(|property| property.is_boolean())
+            {
                 *property = if *property == true { json!({}) } else { json!({ "not": {} }) };
             }
         }
@@ -42,7 +44,9 @@ fn wrapped(mut schema: Value) -> Value {
         match value {
             Value::Array(items) => items.iter_mut().for_each(repoint),
             Value::Object(members) => members.iter_mut().for_each(|(name, member)| match member {
-                Value::String(target) if name == "$ref" && (target == "#" || target.starts_with("#/")) => target.insert_str(1, "/properties/result"),
+                Value::String(target) if name == "$ref" && (target == "#" || target.starts_with("#/")) => {
+                    target.insert_str(1, "/properties/result")
+                }
                 other => repoint(other),
             }),
             _ => {}
@@ -75,20 +79,30 @@ pub fn contents(contents: Contents) -> Value {
 pub fn content(revision: Revision, Content { block, extra }: Content) -> Value {
     let text = |text: String, extra| members([("type", "text".into()), ("text", text.into())], extra);
     let media = |kind: &str, data: Vec<u8>, mime_type: String, extra| {
-        members([("type", kind.into()), ("data", BASE64_STANDARD.encode(data).into()), ("mimeType", mime_type.into())], extra)
+        members(
+            [("type", kind.into()), ("data", BASE64_STANDARD.encode(data).into()), ("mimeType", mime_type.into())],
+            extra,
+        )
     };
     Value::Object(match block {
         Block::Text(plain) => text(plain, extra),
         Block::Image { data, mime_type } => media("image", data, mime_type, extra),
         Block::Audio { data, mime_type } if revision >= March2025 => media("audio", data, mime_type, extra),
-        Block::Audio { data, mime_type } => text(format!("[Audio ({mime_type}, {} bytes), which this client cannot receive]", data.len()), extra),
+        Block::Audio { data, mime_type } => {
+            text(format!("[Audio ({mime_type}, {} bytes), which this client cannot receive]", data.len()), extra)
+        }
         Block::Link(mut link) if revision >= June2025 => {
             link.extend(extra);
             members([("type", "resource_link".into())], link)
         }
         Block::Link(link) => {
             let link = Definition(link);
-            text(format!("Resource {}: {} {}", link.text("name"), link.text("uri"), link.text("description")).trim_end().into(), extra)
+            text(
+                format!("Resource {}: {} {}", link.text("name"), link.text("uri"), link.text("description"))
+                    .trim_end()
+                    .into(),
+                extra,
+            )
         }
         Block::Embedded(embedded) => members([("type", "resource".into()), ("resource", contents(*embedded))], extra),
     })
@@ -102,7 +116,8 @@ pub fn tool_result(revision: Revision, mut result: ToolResult, output_schema: Op
         }
     }
     let content = result.content.into_iter().map(|one| content(revision, one)).collect();
-    let mut members = members([("content", content), ("isError", result.is_error.then_some(true).into())], result.extra);
+    let mut members =
+        members([("content", content), ("isError", result.is_error.then_some(true).into())], result.extra);
     if let Some(structured) = result.structured {
         let wraps = !revision.is_modern() && (!structured.is_object() || output_schema.is_some_and(needs_wrapping));
         members.insert("structuredContent".into(), if wraps { json!({ "result": structured }) } else { structured });

@@ -52,7 +52,12 @@ pub async fn complete(request: &Arc<Request>) -> Result<Body, Error> {
             match catalog.templates.get(&uri) {
                 Some(entry) => (false, entry.plugin.clone(), uri),
                 // A plain resource is a valid reference, with nothing to complete.
-                None => return resources::resolve(request, &uri).await.map(|_| write(Suggestions::default())).map_err(|error| Error::invalid_params(error.message)),
+                None => {
+                    return resources::resolve(request, &uri)
+                        .await
+                        .map(|_| write(Suggestions::default()))
+                        .map_err(|error| Error::invalid_params(error.message));
+                }
             }
         }
     };

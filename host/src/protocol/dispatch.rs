@@ -59,7 +59,8 @@ pub fn modern_members<'a>(host: &'a Host, members: &mut Object) -> &'a str {
         members.entry("_meta").or_insert(json!({}))[SERVER_INFO] = server_info(host);
         return "";
     }
-    host.signature.get_or_init(|| format!(r#""resultType":"complete","_meta":{}"#, json!({ SERVER_INFO: server_info(host) })))
+    host.signature
+        .get_or_init(|| format!(r#""resultType":"complete","_meta":{}"#, json!({ SERVER_INFO: server_info(host) })))
 }
 
 /// Every capability is declared whatever is loaded, since the first plugin may come later.
@@ -84,9 +85,13 @@ async fn greet(request: &Request) -> Body {
         capabilities["extensions"][TASKS_EXTENSION] = json!({});
         object(json!({ "supportedVersions": Revision::ALL.map(Revision::name), "capabilities": capabilities }))
     } else {
-        object(json!({ "protocolVersion": revision.name(), "capabilities": capabilities, "serverInfo": server_info(host) }))
+        object(
+            json!({ "protocolVersion": revision.name(), "capabilities": capabilities, "serverInfo": server_info(host) }),
+        )
     };
-    members.extend(host.catalog_to_greet().await.instructions(&host.settings).map(|text| ("instructions".into(), text.into())));
+    members.extend(
+        host.catalog_to_greet().await.instructions(&host.settings).map(|text| ("instructions".into(), text.into())),
+    );
     lists::add_cache_hint(request, &mut members, CacheHint::default());
     members.into()
 }

@@ -61,7 +61,8 @@ impl Error {
     }
 
     pub fn missing_scopes(scopes: &[String]) -> Self {
-        Self::new(Self::FORBIDDEN, format!("This needs a token with the scopes: {}", scopes.join(" "))).with(json!({ "scopes": scopes }))
+        Self::new(Self::FORBIDDEN, format!("This needs a token with the scopes: {}", scopes.join(" ")))
+            .with(json!({ "scopes": scopes }))
     }
 
     pub fn unsupported_version(requested: &str) -> Self {

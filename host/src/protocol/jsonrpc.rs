@@ -90,7 +90,10 @@ pub fn parse<'a>(bytes: &'a [u8], limits: &ServerSettings) -> Result<Incoming<'a
 }
 
 fn too_many_elements(limits: &ServerSettings) -> Error {
-    Error::invalid_request(format!("A message may have {} elements (`argument_elements` under [server])", limits.argument_elements))
+    Error::invalid_request(format!(
+        "A message may have {} elements (`argument_elements` under [server])",
+        limits.argument_elements
+    ))
 }
 
 pub fn too_large(limits: &ServerSettings) -> Error {
@@ -105,7 +108,10 @@ fn check_extent(text: &str, params: Option<&RawValue>, limits: &ServerSettings) 
     }
     let extent = json::measure(text.as_bytes());
     if extent.depth > limits.message_depth {
-        return Err(Error::invalid_request(format!("A message may be {} levels deep (`message_depth` under [server])", limits.message_depth)));
+        return Err(Error::invalid_request(format!(
+            "A message may be {} levels deep (`message_depth` under [server])",
+            limits.message_depth
+        )));
     }
     if extent.elements > limits.argument_elements {
         // The arguments have the whole allowance, and the rest of the message as much again.
@@ -129,16 +135,23 @@ fn message<'a>(text: &'a str, limits: &ServerSettings) -> Result<Message<'a>, Re
     let within_limits = check_extent(text, envelope.params, limits);
     if is_response {
         // Its id is one of ours, so no error can be sent under it; the question fails instead.
-        let outcome = within_limits.map_err(|error| error.message).and_then(|()| match (envelope.result, envelope.error) {
-            (Some(result), None) => serde_json::from_str(result.get()).map_err(|error| error.to_string()),
-            (_, error) => Err(shortened(error.map_or("", RawValue::get), 300).into()),
-        });
+        let outcome =
+            within_limits.map_err(|error| error.message).and_then(|()| match (envelope.result, envelope.error) {
+                (Some(result), None) => serde_json::from_str(result.get()).map_err(|error| error.to_string()),
+                (_, error) => Err(shortened(error.map_or("", RawValue::get), 300).into()),
+            });
         return Ok(Message::Response { id: id.unwrap_or_default(), outcome });
     }
-    let method = within_limits.and_then(|()| match envelope.method.and_then(|method| serde_json::from_str::<String>(method.get()).ok()) {
-        _ if envelope.jsonrpc.is_none_or(|version| version.get() != "\"2.0\"") => Err(Error::invalid_request("`jsonrpc` must be \"2.0\"")),
-        _ if id.is_none() && envelope.id.is_some() => Err(Error::invalid_request("`id` must be a number or a short string")),
-        method => method.ok_or_else(|| Error::invalid_request("`method` must be a string")),
+    let method = within_limits.and_then(|()| {
+        match envelope.method.and_then(|method| serde_json::from_str::<String>(method.get()).ok()) {
+            _ if envelope.jsonrpc.is_none_or(|version| version.get() != "\"2.0\"") => {
+                Err(Error::invalid_request("`jsonrpc` must be \"2.0\""))
+            }
+            _ if id.is_none() && envelope.id.is_some() => {
+                Err(Error::invalid_request("`id` must be a number or a short string"))
+            }
+            method => method.ok_or_else(|| Error::invalid_request("`method` must be a string")),
+        }
     });
     match (method, id) {
         (Err(error), id) => Err(Rejected { id, error }),
@@ -170,7 +183,9 @@ impl From<Object> for Body {
 /// `trailer` holds further members that are already written.
 pub fn response(id: &RawValue, body: &Body, trailer: &str) -> Vec<u8> {
     let mut out = Vec::with_capacity(256 + body.rendered.len());
-    [br#"{"jsonrpc":"2.0","id":"#, id.get().as_bytes(), br#","result":"#].iter().for_each(|part| out.extend_from_slice(part));
+    [br#"{"jsonrpc":"2.0","id":"#, id.get().as_bytes(), br#","result":"#]
+        .iter()
+        .for_each(|part| out.extend_from_slice(part));
     write(&mut out, &body.members);
     out.pop();
     for more in [&body.rendered, trailer].into_iter().filter(|more| !more.is_empty()) {
@@ -206,7 +221,8 @@ mod tests {
 
     #[test]
     fn damaged_messages_are_parse_errors_exactly_when_they_are_not_json() {
-        let sample = br#"{"jsonrpc":"2.0","id":"a\"1","method":"tools/call","params":{"name":"x","arguments":{"a":[1,{}]}}}"#;
+        let sample =
+            br#"{"jsonrpc":"2.0","id":"a\"1","method":"tools/call","params":{"name":"x","arguments":{"a":[1,{}]}}}"#;
         let (mut rng, limits) = (fastrand::Rng::with_seed(5), ServerSettings::default());
         for _ in 0..5000 {
             let mut bytes = sample.to_vec();
@@ -215,10 +231,18 @@ mod tests {
             }
             match (parse(&bytes, &limits), serde_json::from_slice::<Value>(&bytes)) {
                 (Ok(Incoming::One(Message::Request { id, method, .. })), Ok(tree)) => {
-                    assert_eq!((serde_json::from_str::<Value>(id.get()).unwrap(), method.into()), (tree["id"].clone(), tree["method"].clone()));
+                    assert_eq!(
+                        (serde_json::from_str::<Value>(id.get()).unwrap(), method.into()),
+                        (tree["id"].clone(), tree["method"].clone())
+                    );
                 }
                 (Ok(_), tree) => assert!(tree.is_ok()),
-                (Err(rejected), tree) => assert_eq!(rejected.error.code == Error::PARSE, tree.is_err(), "{}", String::from_utf8_lossy(&bytes)),
+                (Err(rejected), tree) => assert_eq!(
+                    rejected.error.code == Error::PARSE,
+                    tree.is_err(),
+                    "{}",
+                    String::from_utf8_lossy(&bytes)
+                ),
             }
         }
     }

@@ -31,7 +31,8 @@ pub fn page(request: &Request, name: &str, items: &BTreeMap<&str, &str>, hint: C
     let (keys, texts): (Vec<&str>, Vec<&str>) = rest.by_ref().take(request.host().settings.page_size).unzip();
     let mut body = Body { members: Object::new(), rendered: format!("\"{name}\":[{}]", texts.join(",")) };
     if let Some(last) = keys.last().filter(|_| rest.next().is_some()) {
-        body.members.insert("nextCursor".into(), BASE64_URL_SAFE_NO_PAD.encode(format!("{} {last}", request.method)).into());
+        body.members
+            .insert("nextCursor".into(), BASE64_URL_SAFE_NO_PAD.encode(format!("{} {last}", request.method)).into());
     }
     add_cache_hint(request, &mut body.members, hint);
     Ok(body)
@@ -39,7 +40,9 @@ pub fn page(request: &Request, name: &str, items: &BTreeMap<&str, &str>, hint: C
 
 pub async fn list(request: &Arc<Request>, section: Section) -> Result<Body, Error> {
     let (catalog, view) = (request.host().catalog_to_list().await, &request.link.view);
-    let render = |key: &str, definition: &Definition| Value::from(codec::definition(request.revision, section, key, definition)).to_string();
+    let render = |key: &str, definition: &Definition| {
+        Value::from(codec::definition(request.revision, section, key, definition)).to_string()
+    };
     let mut hint = catalog.cache_hint(section);
     let (name, more) = match section {
         Section::Tools if view.search == ToolSearch::Off => ("tools", Vec::new()),
@@ -59,7 +62,10 @@ pub async fn list(request: &Arc<Request>, section: Section) -> Result<Body, Erro
     };
     let more: Vec<_> = more.iter().map(|definition| (definition.key(), render(definition.key(), definition))).collect();
     let rendered = catalog.rendered(section, request.revision.name(), render);
-    let shown = rendered.iter().filter(|(key, _)| section != Section::Tools || view.search != ToolSearch::Only && view.shows(key));
-    let items = more.iter().map(|(key, text)| (*key, text.as_str())).chain(shown.map(|(key, text)| (key.as_str(), &**text)));
+    let shown = rendered
+        .iter()
+        .filter(|(key, _)| section != Section::Tools || view.search != ToolSearch::Only && view.shows(key));
+    let items =
+        more.iter().map(|(key, text)| (*key, text.as_str())).chain(shown.map(|(key, text)| (key.as_str(), &**text)));
     page(request, name, &items.collect(), hint)
 }

@@ -26,7 +26,10 @@ fn checked(prompt: &Definition, arguments: &str) -> Result<Object, String> {
             return Err(format!("{} must be a string", quoted(name)));
         }
     }
-    let mut required = declared.iter().filter(|argument| argument["required"] == true).filter_map(|argument| argument["name"].as_str());
+    let mut required = declared
+        .iter()
+        .filter(|argument| argument["required"] == true)
+        .filter_map(|argument| argument["name"].as_str());
     match required.find(|name| !given.contains_key(*name)) {
         Some(missing) => Err(format!("{} is required", quoted(missing))),
         None => Ok(given),
@@ -39,14 +42,21 @@ pub async fn get(request: &Arc<Request>) -> Result<Body, Error> {
     let prompt = &plugin.prompts[index];
     let arguments = checked(prompt, request.params.arguments.as_ref().map_or("{}", |arguments| arguments.get()));
     let arguments = arguments.map_err(|why| Error::invalid_params(format!("Invalid arguments for {name}: {why}")))?;
-    let job = Job::new(request, &plugin, Operation::Prompt { name: prompt.key().into(), arguments: Value::from(arguments).to_string() });
+    let job = Job::new(
+        request,
+        &plugin,
+        Operation::Prompt { name: prompt.key().into(), arguments: Value::from(arguments).to_string() },
+    );
     job.check_scopes()?;
     match job.finish().await? {
         Ok(Output::Prompt(result)) => {
             let mut members = result.extra;
             let description = result.description.map(Value::from).or_else(|| prompt.0.get("description").cloned());
             members.extend(description.map(|description| ("description".into(), description)));
-            let messages = result.messages.into_iter().map(|(role, content)| json!({ "role": role, "content": codec::content(request.revision, content) }));
+            let messages = result
+                .messages
+                .into_iter()
+                .map(|(role, content)| json!({ "role": role, "content": codec::content(request.revision, content) }));
             members.insert("messages".into(), messages.collect());
             Ok(members.into())
         }

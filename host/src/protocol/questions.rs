@@ -20,16 +20,24 @@ pub fn write(request: &Request, plugin: &str, questions: Vec<InputRequest>) -> R
         return Err(Unaskable::Invalid(format!("it may ask {MOST_AT_ONCE} things at once")));
     }
     let mut missing = json!({});
-    for (capability, parts) in questions.iter().filter_map(|question| undeclared(request, question)).flat_map(crate::model::object) {
+    for (capability, parts) in
+        questions.iter().filter_map(|question| undeclared(request, question)).flat_map(crate::model::object)
+    {
         let known = missing.as_object_mut().map(|missing| missing.entry(capability).or_insert(json!({})));
-        known.and_then(Value::as_object_mut).into_iter().for_each(|known| known.extend(crate::model::object(parts.clone())));
+        known
+            .and_then(Value::as_object_mut)
+            .into_iter()
+            .for_each(|known| known.extend(crate::model::object(parts.clone())));
     }
     if missing != json!({}) {
         return Err(Unaskable::Missing(missing));
     }
     let written = questions.into_iter().map(|InputRequest { key, kind, params }| {
         let written = write_one(request.revision, plugin, kind, params.into());
-        Ok((key.clone(), written.map_err(|why| Unaskable::Invalid(format!("its question {} is not valid: {why}", quoted(&key))))?))
+        Ok((
+            key.clone(),
+            written.map_err(|why| Unaskable::Invalid(format!("its question {} is not valid: {why}", quoted(&key))))?,
+        ))
     });
     written.collect()
 }
@@ -40,7 +48,8 @@ fn undeclared(request: &Request, InputRequest { kind, params, .. }: &InputReques
     }
     let uses_tools = params.contains_key("tools") || params.contains_key("toolChoice");
     let uses_context = params.get("includeContext").is_some_and(|context| context != "none");
-    let lacks = |part: &&str| *kind == InputKind::Sampling && !request.client.capabilities["sampling"][part].is_object();
+    let lacks =
+        |part: &&str| *kind == InputKind::Sampling && !request.client.capabilities["sampling"][part].is_object();
     let part = [uses_tools.then_some("tools"), uses_context.then_some("context")].into_iter().flatten().find(lacks)?;
     Some(json!({ "sampling": { part: {} } }))
 }
@@ -85,8 +94,10 @@ fn write_one(revision: Revision, plugin: &str, kind: InputKind, mut params: Valu
             ("elicitation/create", written)
         }
         InputKind::Form => {
-            let mut written = json!({ "message": named(&params["message"]), "requestedSchema": params["requestedSchema"].take() });
-            let fields = written["requestedSchema"]["properties"].as_object_mut().filter(|_| revision < Revision::November2025);
+            let mut written =
+                json!({ "message": named(&params["message"]), "requestedSchema": params["requestedSchema"].take() });
+            let fields =
+                written["requestedSchema"]["properties"].as_object_mut().filter(|_| revision < Revision::November2025);
             for field in fields.into_iter().flat_map(Object::values_mut) {
                 if field["type"] == "array" {
                     return too_new("fields with several choices");
@@ -104,7 +115,9 @@ fn write_one(revision: Revision, plugin: &str, kind: InputKind, mut params: Valu
         InputKind::Sampling => {
             for content in params["messages"].as_array().into_iter().flatten().map(|message| &message["content"]) {
                 match content {
-                    Value::Array(_) if revision < Revision::November2025 => return too_new("messages of several blocks"),
+                    Value::Array(_) if revision < Revision::November2025 => {
+                        return too_new("messages of several blocks");
+                    }
                     _ if content["type"] == "audio" && revision < Revision::March2025 => return too_new("audio"),
                     _ => {}
                 }

@@ -119,14 +119,24 @@ pub struct Reply {
 
 fn read<T: DeserializeOwned + Default>(what: &str, json: Option<&RawValue>) -> Result<T, Error> {
     let Some(json) = json.map(RawValue::get) else { return Ok(T::default()) };
-    let parsed = if json.starts_with('{') { serde_json::from_str(json).map_err(|error| error.to_string()) } else { Err("expected an object".into()) };
+    let parsed = if json.starts_with('{') {
+        serde_json::from_str(json).map_err(|error| error.to_string())
+    } else {
+        Err("expected an object".into())
+    };
     parsed.map_err(|why| Error::invalid_params(format!("Invalid {what}: {}", shortened(&why, 300))))
 }
 
 impl Draft {
     pub fn read(id: Id, method: String, raw: Option<&RawValue>) -> Result<Self, Rejected> {
         match read::<Params>("params", raw).and_then(|params| Ok((read("_meta", params.meta.as_deref())?, params))) {
-            Ok((meta, params)) => Ok(Self { raw: raw.filter(|_| method != "tools/call").map(RawValue::to_owned), id, method, params, meta }),
+            Ok((meta, params)) => Ok(Self {
+                raw: raw.filter(|_| method != "tools/call").map(RawValue::to_owned),
+                id,
+                method,
+                params,
+                meta,
+            }),
             Err(error) => Err(Rejected { id: Some(id), error }),
         }
     }
@@ -137,12 +147,16 @@ impl Draft {
 
     /// The era follows from `_meta`, and on HTTP from a header, but never from the method.
     pub fn is_modern(&self) -> bool {
-        self.meta.version.as_deref().map_or(self.meta.capabilities.is_some(), |version| Revision::legacy(version).is_none())
+        self.meta
+            .version
+            .as_deref()
+            .map_or(self.meta.capabilities.is_some(), |version| Revision::legacy(version).is_none())
     }
 
     /// The version in `_meta`, if that has all that a modern request needs.
     pub fn modern_version(&self) -> Result<&str, Error> {
-        let complete = self.meta.version.as_deref().filter(|_| self.meta.capabilities.as_ref().is_some_and(Value::is_object));
+        let complete =
+            self.meta.version.as_deref().filter(|_| self.meta.capabilities.as_ref().is_some_and(Value::is_object));
         complete.ok_or_else(|| {
             Error::invalid_params("_meta must hold io.modelcontextprotocol/protocolVersion and io.modelcontextprotocol/clientCapabilities, unless `initialize` came first")
         })
@@ -150,13 +164,18 @@ impl Draft {
 
     pub fn modern_revision(&self) -> Result<Revision, Error> {
         let version = self.modern_version()?;
-        Revision::parse(version).filter(|revision| revision.is_modern()).ok_or_else(|| Error::unsupported_version(version))
+        Revision::parse(version)
+            .filter(|revision| revision.is_modern())
+            .ok_or_else(|| Error::unsupported_version(version))
     }
 
     pub fn modern(mut self, link: Link, outlet: Option<Arc<dyn Outlet>>) -> Result<Arc<Request>, Rejected> {
         match self.modern_revision() {
             Ok(revision) => {
-                let client = Client { info: self.meta.info.take(), capabilities: self.meta.capabilities.take().unwrap_or_default() };
+                let client = Client {
+                    info: self.meta.info.take(),
+                    capabilities: self.meta.capabilities.take().unwrap_or_default(),
+                };
                 Ok(self.start(link, outlet, revision, client.into()))
             }
             Err(error) => Err(self.reject(error)),
@@ -164,13 +183,22 @@ impl Draft {
     }
 
     /// Without a handshake to go by, the request is of the revision `assumed`, if there is one.
-    pub fn legacy(self, link: Link, outlet: Option<Arc<dyn Outlet>>, assumed: Option<Revision>) -> Result<Arc<Request>, Rejected> {
+    pub fn legacy(
+        self,
+        link: Link,
+        outlet: Option<Arc<dyn Outlet>>,
+        assumed: Option<Revision>,
+    ) -> Result<Arc<Request>, Rejected> {
         let shaken = match link.session.as_ref() {
             session if self.method == "initialize" => Session::shake_hands(session, &link.host, self.raw.as_deref()),
             session => {
                 let assumed = assumed.or((self.method == "ping").then_some(Revision::November2025));
-                let known = session.and_then(|session| session.handshake()).or(assumed.map(|revision| (revision, Arc::default())));
-                known.ok_or_else(|| self.modern_version().err().unwrap_or_else(|| Error::invalid_request("Send `initialize` first")))
+                let known = session
+                    .and_then(|session| session.handshake())
+                    .or(assumed.map(|revision| (revision, Arc::default())));
+                known.ok_or_else(|| {
+                    self.modern_version().err().unwrap_or_else(|| Error::invalid_request("Send `initialize` first"))
+                })
             }
         };
         match shaken {
@@ -179,12 +207,30 @@ impl Draft {
         }
     }
 
-    fn start(self, link: Link, outlet: Option<Arc<dyn Outlet>>, revision: Revision, client: Arc<Client>) -> Arc<Request> {
+    fn start(
+        self,
+        link: Link,
+        outlet: Option<Arc<dyn Outlet>>,
+        revision: Revision,
+        client: Arc<Client>,
+    ) -> Arc<Request> {
         let Self { id, method, params, meta, raw } = self;
         let is_token = |token: &Value| token.is_number() || token.as_str().is_some_and(|token| token.len() <= 1024);
         let voice = Mutex::new(Voice { outlet, progress: f64::NEG_INFINITY, cancelled: false });
         let (progress_token, level) = (meta.progress_token.filter(is_token), meta.level);
-        Arc::new(Request { link, revision, client, id, method, params, raw, progress_token, level, voice, cancellation: Notify::new() })
+        Arc::new(Request {
+            link,
+            revision,
+            client,
+            id,
+            method,
+            params,
+            raw,
+            progress_token,
+            level,
+            voice,
+            cancellation: Notify::new(),
+        })
     }
 }
 
@@ -257,12 +303,19 @@ impl Request {
                 &self.0
             }
         }
-        let trailer = if self.revision.is_modern() { dispatch::modern_members(self.host(), &mut body.members) } else { "" };
+        let trailer =
+            if self.revision.is_modern() { dispatch::modern_members(self.host(), &mut body.members) } else { "" };
         let bytes = jsonrpc::response(&self.id, &body, trailer);
-        Ok(match self.host().buffer(bytes.len()).map_err(|why| Error::unavailable(format!("The request ran, but its result is dropped, as {why}")))? {
-            Some(permit) => Bytes::from_owner(Counted(bytes, permit)),
-            None => bytes.into(),
-        })
+        Ok(
+            match self
+                .host()
+                .buffer(bytes.len())
+                .map_err(|why| Error::unavailable(format!("The request ran, but its result is dropped, as {why}")))?
+            {
+                Some(permit) => Bytes::from_owner(Counted(bytes, permit)),
+                None => bytes.into(),
+            },
+        )
     }
 }
 
@@ -281,11 +334,20 @@ impl Audience for Request {
 
     fn progress(&self, progress: f64, total: Option<f64>, message: Option<String>) {
         let mut voice = self.voice.lock();
-        let Some((token, outlet)) = self.progress_token.as_ref().zip(voice.outlet.as_ref()).filter(|_| progress > voice.progress) else { return };
-        let number = |number: f64| if number.fract() == 0.0 && number.abs() < 1e15 { json!(number as i64) } else { json!(number) };
+        let Some((token, outlet)) =
+            self.progress_token.as_ref().zip(voice.outlet.as_ref()).filter(|_| progress > voice.progress)
+        else {
+            return;
+        };
+        let number = |number: f64| {
+            if number.fract() == 0.0 && number.abs() < 1e15 { json!(number as i64) } else { json!(number) }
+        };
         let mut params = json!({ "progressToken": token, "progress": number(progress) });
         total.into_iter().for_each(|total| params["total"] = number(total));
-        message.filter(|_| self.revision >= Revision::March2025).into_iter().for_each(|message| params["message"] = message.into());
+        message
+            .filter(|_| self.revision >= Revision::March2025)
+            .into_iter()
+            .for_each(|message| params["message"] = message.into());
         outlet.send(jsonrpc::notification("notifications/progress", params));
         voice.progress = progress;
     }
@@ -296,7 +358,10 @@ impl Audience for Request {
             session => Some(session.as_ref().map_or(Level::Info, |session| session.level())),
         };
         if wanted.is_some_and(|wanted| level >= wanted) {
-            self.send(jsonrpc::notification("notifications/message", json!({ "level": level, "logger": plugin, "data": data })));
+            self.send(jsonrpc::notification(
+                "notifications/message",
+                json!({ "level": level, "logger": plugin, "data": data }),
+            ));
         }
     }
 

@@ -31,9 +31,12 @@ pub async fn enumerate(request: &Arc<Request>, catalog: &Catalog) -> Vec<Definit
         let plugin = &entry.plugin;
         if plugin.templates[entry.index].listable && request.link.caller.has_scopes(&plugin.guest.settings.scopes) {
             listings.push(async move {
-                let listed = Job::new(request, plugin, Operation::Enumerate { template: template.clone() }).run_once().await;
+                let listed =
+                    Job::new(request, plugin, Operation::Enumerate { template: template.clone() }).run_once().await;
                 let Ok(Output::Resources(mut listed)) = listed else { return Vec::new() };
-                listed.retain(|resource| catalog.resolve(resource.key()).is_ok_and(|target| Arc::ptr_eq(&target.entry.plugin, plugin)));
+                listed.retain(|resource| {
+                    catalog.resolve(resource.key()).is_ok_and(|target| Arc::ptr_eq(&target.entry.plugin, plugin))
+                });
                 listed
             });
         }
@@ -52,14 +55,23 @@ pub async fn resolve(request: &Request, uri: &str) -> Result<Target, Error> {
     catalog.resolve(uri).map_err(|unserved| {
         let message = match unserved {
             Unserved::Unknown => format!("Resource not found: {}", quoted(uri)),
-            Unserved::Disputed(plugins) => format!("{} is not served, as {} all offer it; the operator can settle that with `keeps`", quoted(uri), plugins.join(" and ")),
+            Unserved::Disputed(plugins) => format!(
+                "{} is not served, as {} all offer it; the operator can settle that with `keeps`",
+                quoted(uri),
+                plugins.join(" and ")
+            ),
         };
         Error::not_found(request.revision, uri, message)
     })
 }
 
 fn from_host(definition: &Definition, payload: Payload, cache: CacheHint) -> ReadResult {
-    let contents = Contents { uri: definition.key().into(), mime_type: Some(definition.text("mimeType").into()), payload, extra: Object::new() };
+    let contents = Contents {
+        uri: definition.key().into(),
+        mime_type: Some(definition.text("mimeType").into()),
+        payload,
+        extra: Object::new(),
+    };
     ReadResult { contents: vec![contents], cache, extra: Object::new() }
 }
 
@@ -67,7 +79,10 @@ pub async fn read(request: &Arc<Request>) -> Result<Body, Error> {
     let uri = request.required("uri", &request.params.uri)?;
     if uri == STATUS_URI {
         let overview = json!(request.host().catalog_to_list().await.overview(false));
-        return Ok(write(request, from_host(&status_definition(), Payload::Text(format!("{overview:#}")), CacheHint::default())));
+        return Ok(write(
+            request,
+            from_host(&status_definition(), Payload::Text(format!("{overview:#}")), CacheHint::default()),
+        ));
     }
     let target = resolve(request, uri).await?;
     let (plugin, template) = (&target.entry.plugin, target.variables.is_some().then(|| target.key().into()));
@@ -82,7 +97,12 @@ pub async fn read(request: &Arc<Request>) -> Result<Body, Error> {
     }
     match job.finish().await? {
         Ok(Output::Read(mut result)) if !result.contents.is_empty() => {
-            request.link.view.max_chars.into_iter().for_each(|budget| budget::fit_contents(&mut result.contents, budget));
+            request
+                .link
+                .view
+                .max_chars
+                .into_iter()
+                .for_each(|budget| budget::fit_contents(&mut result.contents, budget));
             if request.params.request_state.is_some() || request.params.input_responses.is_some() {
                 result.cache = CacheHint::default();
             }

@@ -14,7 +14,8 @@ pub enum Revision {
 }
 
 impl Revision {
-    pub const ALL: [Self; 5] = [Self::July2026, Self::November2025, Self::June2025, Self::March2025, Self::November2024];
+    pub const ALL: [Self; 5] =
+        [Self::July2026, Self::November2025, Self::June2025, Self::March2025, Self::November2024];
 
     pub fn name(self) -> &'static str {
         match self {

@@ -27,7 +27,8 @@ struct Sealed {
 /// The answers in a request, each of which must at least be an object.
 pub fn answers(request: &Request) -> Result<Object, Error> {
     let Some(json) = &request.params.input_responses else { return Ok(Object::new()) };
-    let answers = serde_json::from_str::<Object>(json.get()).ok().filter(|answers| answers.values().all(Value::is_object));
+    let answers =
+        serde_json::from_str::<Object>(json.get()).ok().filter(|answers| answers.values().all(Value::is_object));
     answers.ok_or_else(|| Error::invalid_params("`inputResponses` must be an object of results"))
 }
 
@@ -38,7 +39,9 @@ impl Job<'_> {
         let mut arguments: Value = serde_json::from_str(arguments).unwrap_or_default();
         arguments.sort_all_objects();
         let name = if let Operation::Read { uri, .. } = &*self.operation { uri } else { name };
-        json!([self.request.caller().id, self.plugin.guest.name, self.plugin.artifact.digest, kind, name, arguments]).to_string().into()
+        json!([self.request.caller().id, self.plugin.guest.name, self.plugin.artifact.digest, kind, name, arguments])
+            .to_string()
+            .into()
     }
 
     /// What the request brings from earlier rounds.
@@ -47,8 +50,11 @@ impl Job<'_> {
             return Ok(Progress::default());
         }
         let mut answers = answers(self.request)?;
-        let Some(state) = &self.request.params.request_state else { return Ok(Progress { answers, ..Progress::default() }) };
-        let Sealed { mut progress, asked } = self.request.host().sealer.open(state, &self.binding()).map_err(|error| self.refuse(error))?;
+        let Some(state) = &self.request.params.request_state else {
+            return Ok(Progress { answers, ..Progress::default() });
+        };
+        let Sealed { mut progress, asked } =
+            self.request.host().sealer.open(state, &self.binding()).map_err(|error| self.refuse(error))?;
         answers.retain(|key, _| asked.contains(key));
         progress.answers.extend(answers);
         Ok(progress)
@@ -57,7 +63,9 @@ impl Job<'_> {
     pub async fn converse(&self, mut progress: Progress, task: Option<&tasks::Running>) -> Result<Ending, Error> {
         let (request, name) = (self.request, &self.plugin.guest.name);
         let mut all_denials = Vec::new();
-        let fault = |why: String, denials| Ok(Ending::Done(Err(Stop::Fault(format!("{name} could not go on: {why}"))), denials));
+        let fault = |why: String, denials| {
+            Ok(Ending::Done(Err(Stop::Fault(format!("{name} could not go on: {why}"))), denials))
+        };
         for round in 0..MOST_ROUNDS {
             let Outcome { result, denials } = self.run(progress.clone(), task.is_some()).await;
             all_denials.extend(denials);
@@ -74,7 +82,9 @@ impl Job<'_> {
                     }
                     continue;
                 }
-                Err(Stop::AsTask { .. }) if self.tool.is_some() => return fault("it is a task already".into(), all_denials),
+                Err(Stop::AsTask { .. }) if self.tool.is_some() => {
+                    return fault("it is a task already".into(), all_denials);
+                }
                 result => return Ok(Ending::Done(result, all_denials)),
             };
             let questions = match questions::write(request, name, requests) {
@@ -91,11 +101,18 @@ impl Job<'_> {
             progress.answers.retain(|key, _| !questions.contains_key(key));
             let limit = request.host().settings.message_size;
             if serde_json::to_vec(&progress).is_ok_and(|carried| carried.len() > limit.bytes() / 2) {
-                return fault(format!("its state and answers may take half of a message's {limit} (`message_size` under [server])"), all_denials);
+                return fault(
+                    format!(
+                        "its state and answers may take half of a message's {limit} (`message_size` under [server])"
+                    ),
+                    all_denials,
+                );
             }
             let answers = match task {
                 Some(task) => Box::pin(task.ask(round, questions)).await,
-                None if request.revision.is_modern() => return self.input_required(progress, questions).map(Ending::InputRequired),
+                None if request.revision.is_modern() => {
+                    return self.input_required(progress, questions).map(Ending::InputRequired);
+                }
                 None => Box::pin(ask_directly(request, questions)).await,
             };
             match answers {
@@ -130,10 +147,13 @@ impl Job<'_> {
 async fn ask_directly(request: &Request, questions: Object) -> Result<Object, String> {
     let (host, (keys, questions)) = (request.host(), questions.into_iter().collect::<(Vec<_>, Vec<_>)>());
     let Some(session) = &request.link.session else { return Ok(Object::new()) };
-    let _open = host.streams.try_acquire().map_err(|_| "too many requests are waiting (`streams` under [server.http])")?;
+    let _open =
+        host.streams.try_acquire().map_err(|_| "too many requests are waiting (`streams` under [server.http])")?;
     let time = host.settings.input_timeout;
-    let answers = host.stopping.run_until_cancelled(tokio::time::timeout(time.0, session.ask(request, questions))).await;
+    let answers =
+        host.stopping.run_until_cancelled(tokio::time::timeout(time.0, session.ask(request, questions))).await;
     let answers = answers.ok_or("the server is stopping")?;
-    let answers = answers.map_err(|_| format!("the client did not answer in {time} (`input_timeout` under [server])"))??;
+    let answers =
+        answers.map_err(|_| format!("the client did not answer in {time} (`input_timeout` under [server])"))??;
     Ok(keys.into_iter().zip(answers).collect())
 }

@@ -56,7 +56,9 @@ impl<'a> Job<'a> {
     /// Once for each request, however many rounds it then takes.
     pub fn admit(&self) -> Result<(), String> {
         let configured = self.plugin.unconfigured.clone().map_or(Ok(()), Err);
-        configured.and_then(|()| self.plugin.guest.check_rate(&self.request.caller().id)).map_err(|why| self.refuse(why))
+        configured
+            .and_then(|()| self.plugin.guest.check_rate(&self.request.caller().id))
+            .map_err(|why| self.refuse(why))
     }
 
     pub async fn run(&self, progress: Progress, is_task: bool) -> Outcome {
@@ -79,7 +81,12 @@ impl<'a> Job<'a> {
         if let Err(Stop::Ask { requests, .. }) = &outcome.result {
             let features = requests.iter().filter_map(|request| request.kind.feature());
             if let Some(feature) = features.into_iter().find(|feature| !plugin.guest.settings.allows(*feature)) {
-                let denial = format!("{} may not {}; {}", plugin.guest.name, crate::model::Access::Allow(feature), plugin.guest.how_to_allow());
+                let denial = format!(
+                    "{} may not {}; {}",
+                    plugin.guest.name,
+                    crate::model::Access::Allow(feature),
+                    plugin.guest.how_to_allow()
+                );
                 outcome.denials.push(denial);
                 outcome.result = Err(Stop::Fault(format!("{} asked for what it is not allowed", plugin.guest.name)));
             }
@@ -107,19 +114,36 @@ impl<'a> Job<'a> {
     fn likely_denials(&self) -> Vec<String> {
         use crate::model::Access::{Env, Read, Secret, Write};
         let guest = &self.plugin.guest;
-        let unseen = self.plugin.ungranted().filter(|request| matches!(request.access, Read(_) | Write(_) | Env(_) | Secret { .. }));
-        let wishes: Vec<_> = unseen.take(4).map(|request| crate::text::shortened(&request.access.to_string(), 200).into_owned()).collect();
-        let note = || format!("{} asked to {}, and has not been granted that; {}", guest.name, wishes.join(", and to "), guest.how_to_allow());
+        let unseen = self
+            .plugin
+            .ungranted()
+            .filter(|request| matches!(request.access, Read(_) | Write(_) | Env(_) | Secret { .. }));
+        let wishes: Vec<_> = unseen
+            .take(4)
+            .map(|request| crate::text::shortened(&request.access.to_string(), 200).into_owned())
+            .collect();
+        let note = || {
+            format!(
+                "{} asked to {}, and has not been granted that; {}",
+                guest.name,
+                wishes.join(", and to "),
+                guest.how_to_allow()
+            )
+        };
         (!wishes.is_empty()).then(note).into_iter().collect()
     }
 
     async fn check_output(&self, output: &mut Output) -> Result<(), String> {
         let guest = &self.plugin.guest;
-        let ungranted = |uri: String| format!("{} may not show the app {}; {}", guest.name, quoted(&uri), guest.how_to_allow());
+        let ungranted =
+            |uri: String| format!("{} may not show the app {}; {}", guest.name, quoted(&uri), guest.how_to_allow());
         apps::confine_output(&guest.settings, output).map_err(ungranted)?;
-        let (Output::Tool(result), Some(schema)) = (output, self.tool.and_then(|tool| tool.output.as_ref())) else { return Ok(()) };
+        let (Output::Tool(result), Some(schema)) = (output, self.tool.and_then(|tool| tool.output.as_ref())) else {
+            return Ok(());
+        };
         if !result.is_error {
-            let broken = |why: String| format!("{} returned a result that breaks the tool's output schema: {why}", guest.name);
+            let broken =
+                |why: String| format!("{} returned a result that breaks the tool's output schema: {why}", guest.name);
             let structured = result.structured.take().ok_or_else(|| broken("it has no structured content".into()))?;
             result.structured = Some(schema.check(structured, None).await.map_err(broken)?.value);
         }
@@ -128,10 +152,15 @@ impl<'a> Job<'a> {
 
     /// The protocol error for a run that did not give its output.
     pub fn error(&self, stop: Stop, denials: &[String]) -> Error {
-        let explained = |message: String| denials.iter().fold(message, |message, denial| format!("{message}\n{denial}"));
+        let explained =
+            |message: String| denials.iter().fold(message, |message, denial| format!("{message}\n{denial}"));
         match (stop, &*self.operation) {
-            (Stop::Fail { kind: ErrorKind::NotFound, message, .. }, Operation::Read { uri, .. }) => Error::not_found(self.request.revision, uri, explained(message)),
-            (Stop::Fail { kind: ErrorKind::Internal, message, data }, _) => Error { data, ..Error::internal(explained(message)) },
+            (Stop::Fail { kind: ErrorKind::NotFound, message, .. }, Operation::Read { uri, .. }) => {
+                Error::not_found(self.request.revision, uri, explained(message))
+            }
+            (Stop::Fail { kind: ErrorKind::Internal, message, data }, _) => {
+                Error { data, ..Error::internal(explained(message)) }
+            }
             (Stop::Fail { message, data, .. }, _) => Error { data, ..Error::invalid_params(explained(message)) },
             (Stop::Fault(message), _) => Error::internal(explained(message)),
             _ => Error::internal(format!("{} tried to become a task, which only a tool can", self.plugin.guest.name)),

@@ -25,12 +25,16 @@ pub struct Sealer {
 }
 
 fn parse_keys(text: &str) -> Result<Vec<LessSafeKey>> {
-    let secrets: Vec<_> = text.split(|c: char| c == ',' || c.is_whitespace()).filter(|secret| !secret.is_empty()).collect();
+    let secrets: Vec<_> =
+        text.split(|c: char| c == ',' || c.is_whitespace()).filter(|secret| !secret.is_empty()).collect();
     ensure!(
         !secrets.is_empty() && secrets.iter().all(|secret| secret.len() >= SHORTEST_KEY),
         "a sealing key needs at least {SHORTEST_KEY} characters; make one with `openssl rand -hex 32`"
     );
-    secrets.iter().map(|secret| Ok(LessSafeKey::new(UnboundKey::new(&AES_256_GCM_SIV, &sha256(secret.as_bytes()))?))).collect()
+    secrets
+        .iter()
+        .map(|secret| Ok(LessSafeKey::new(UnboundKey::new(&AES_256_GCM_SIV, &sha256(secret.as_bytes()))?)))
+        .collect()
 }
 
 impl Sealer {
@@ -56,7 +60,8 @@ impl Sealer {
                 _ = draft.persist_noclobber(file);
                 parse_keys(&std::fs::read_to_string(file)?)
             };
-            let keys = read().inspect_err(|error| tracing::error!("cannot use the sealing key {}: {error:#}", file.display()));
+            let keys =
+                read().inspect_err(|error| tracing::error!("cannot use the sealing key {}: {error:#}", file.display()));
             _ = self.keys.set(keys.map_err(|_| Error::internal("The server has no sealing key; its log says why"))?);
         }
         Ok(self.keys.get().map_or(&[], Vec::as_slice))
@@ -77,12 +82,17 @@ impl Sealer {
         let opened = self.keys()?.iter().find_map(|key| {
             let (nonce, body) = bytes.strip_prefix(&[VERSION])?.split_first_chunk()?;
             let mut body = body.to_vec();
-            serde_json::from_slice::<(i64, T)>(key.open_in_place(Nonce::assume_unique_for_key(*nonce), Aad::from(binding), &mut body).ok()?).ok()
+            serde_json::from_slice::<(i64, T)>(
+                key.open_in_place(Nonce::assume_unique_for_key(*nonce), Aad::from(binding), &mut body).ok()?,
+            )
+            .ok()
         });
         match opened {
             Some((expiry, value)) if expiry > now_ms() => Ok(value),
             Some(_) => Err(Error::invalid_params("`requestState` has expired; send the request afresh")),
-            None => Err(Error::invalid_params("`requestState` was altered, or is for another request, caller or version of the plugin; send the request afresh")),
+            None => Err(Error::invalid_params(
+                "`requestState` was altered, or is for another request, caller or version of the plugin; send the request afresh",
+            )),
         }
     }
 }

@@ -53,14 +53,23 @@ impl Drop for Tracked {
 
 impl Session {
     pub fn new(outlet: Arc<dyn Outlet>) -> Arc<Self> {
-        Arc::new(Self { state: Mutex::default(), interest: Arc::new(Interest::every_list().into()), outlet, ended: CancellationToken::new() })
+        Arc::new(Self {
+            state: Mutex::default(),
+            interest: Arc::new(Interest::every_list().into()),
+            outlet,
+            ended: CancellationToken::new(),
+        })
     }
 
     pub fn handshake(&self) -> Option<(Revision, Arc<Client>)> {
         self.state.lock().handshake.clone()
     }
 
-    pub(super) fn shake_hands(session: Option<&Arc<Self>>, host: &Host, params: Option<&RawValue>) -> Result<(Revision, Arc<Client>), Error> {
+    pub(super) fn shake_hands(
+        session: Option<&Arc<Self>>,
+        host: &Host,
+        params: Option<&RawValue>,
+    ) -> Result<(Revision, Arc<Client>), Error> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Initialize {
@@ -71,12 +80,16 @@ impl Session {
         }
         let params = params.map(RawValue::get).filter(|params| params.len() <= HANDSHAKE_SIZE);
         let params: Initialize = params.and_then(|params| serde_json::from_str(params).ok()).ok_or_else(|| {
-            Error::invalid_params(format!("initialize needs a `protocolVersion`, in params of up to {HANDSHAKE_SIZE} bytes"))
+            Error::invalid_params(format!(
+                "initialize needs a `protocolVersion`, in params of up to {HANDSHAKE_SIZE} bytes"
+            ))
         })?;
         let revision = Revision::legacy(&params.protocol_version).unwrap_or(Revision::November2025);
         // What the revision lacks is off, whatever the client declares.
         let mut capabilities = object(params.capabilities);
-        let mut remove = |group: &str, key: &str| capabilities.get_mut(group).and_then(Value::as_object_mut).map(|group| group.remove(key));
+        let mut remove = |group: &str, key: &str| {
+            capabilities.get_mut(group).and_then(Value::as_object_mut).map(|group| group.remove(key))
+        };
         remove("extensions", crate::model::TASKS_EXTENSION);
         if revision < Revision::November2025 {
             remove("elicitation", "url");
@@ -129,9 +142,13 @@ impl Session {
             }
             Message::Notification { method, .. } if method == "notifications/initialized" => {
                 let Some(notices) = state.unheard.take() else { return };
-                let (link, interest, outlet) = (Link { session: None, buffer: None, ..link.clone() }, self.interest.clone(), self.outlet.clone());
+                let (link, interest, outlet) =
+                    (Link { session: None, buffer: None, ..link.clone() }, self.interest.clone(), self.outlet.clone());
                 tokio::spawn(self.ended.clone().run_until_cancelled_owned(async move {
-                    subscriptions::forward(&link, notices, &interest, &*outlet, |method, params| outlet.send(jsonrpc::notification(method, params))).await;
+                    subscriptions::forward(&link, notices, &interest, &*outlet, |method, params| {
+                        outlet.send(jsonrpc::notification(method, params))
+                    })
+                    .await;
                 }));
             }
             _ => {}
@@ -161,7 +178,8 @@ impl Session {
             if !request.send(jsonrpc::encode(&question)) {
                 return Err("the client accepts no stream to ask on".into());
             }
-            let answer = self.ended.run_until_cancelled(answer).await.and_then(Result::ok).ok_or("the client has gone")?;
+            let answer =
+                self.ended.run_until_cancelled(answer).await.and_then(Result::ok).ok_or("the client has gone")?;
             answer.map_err(|why| format!("the client answered with an error: {}", crate::text::visible(&why)))
         });
         try_join_all(answers).await

@@ -10,7 +10,8 @@ use std::collections::BTreeMap;
 pub async fn get(request: &Request) -> Result<Body, Error> {
     let uri = request.required("uri", &request.params.uri)?;
     let catalog = request.host().catalog_with(|catalog| catalog.skills.contains_key(uri)).await;
-    let entry = catalog.skills.get(uri).ok_or_else(|| Error::invalid_params(format!("Unknown skill: {}", quoted(uri))))?;
+    let entry =
+        catalog.skills.get(uri).ok_or_else(|| Error::invalid_params(format!("Unknown skill: {}", quoted(uri))))?;
     let mut body = Body::from(json!({ "skill": entry.plugin.definition(Section::Skills, entry.index) }));
     lists::add_cache_hint(request, &mut body.members, entry.plugin.guest.manifest.list_cache);
     Ok(body)
@@ -19,7 +20,8 @@ pub async fn get(request: &Request) -> Result<Body, Error> {
 /// The files and folders directly in a folder of a skill.
 pub async fn read_directory(request: &Request) -> Result<Body, Error> {
     let uri = request.required("uri", &request.params.uri)?;
-    let (catalog, folder) = (request.host().catalog_to_list().await, format!("{}/", uri.strip_suffix('/').unwrap_or(uri)));
+    let (catalog, folder) =
+        (request.host().catalog_to_list().await, format!("{}/", uri.strip_suffix('/').unwrap_or(uri)));
     let mut children = BTreeMap::new();
     for file in catalog.skills.values().flat_map(|entry| &entry.plugin.skills[entry.index].files) {
         let Some(rest) = file.strip_prefix(&folder).filter(|_| folder.len() > "skill://".len()) else { continue };
@@ -28,12 +30,22 @@ pub async fn read_directory(request: &Request) -> Result<Body, Error> {
                 let uri = &file[..folder.len() + name.len()];
                 (uri, json!({ "uri": uri, "name": name, "mimeType": "inode/directory" }))
             }
-            None => (file.as_str(), json!(catalog.resources.get(file).map(|entry| entry.plugin.definition(Section::Resources, entry.index)))),
+            None => (
+                file.as_str(),
+                json!(
+                    catalog.resources.get(file).map(|entry| entry.plugin.definition(Section::Resources, entry.index))
+                ),
+            ),
         };
         children.insert(key, definition.to_string());
     }
     if children.is_empty() {
         return Err(Error::invalid_params(format!("{} is not a folder of a skill", quoted(uri))));
     }
-    lists::page(request, "resources", &children.iter().map(|(key, text)| (*key, text.as_str())).collect(), catalog.cache_hint(Section::Skills))
+    lists::page(
+        request,
+        "resources",
+        &children.iter().map(|(key, text)| (*key, text.as_str())).collect(),
+        catalog.cache_hint(Section::Skills),
+    )
 }

@@ -39,7 +39,11 @@ impl Interest {
 
     fn check_size(&self) -> Result<(), Error> {
         let size: usize = self.resource_subscriptions.iter().map(|uri| uri.len() + 32).sum();
-        let too_many = || Error::invalid_params(format!("The URIs of one listener's subscriptions may take {SUBSCRIPTIONS_SIZE} bytes"));
+        let too_many = || {
+            Error::invalid_params(format!(
+                "The URIs of one listener's subscriptions may take {SUBSCRIPTIONS_SIZE} bytes"
+            ))
+        };
         if size > SUBSCRIPTIONS_SIZE { Err(too_many()) } else { Ok(()) }
     }
 
@@ -58,17 +62,31 @@ impl Interest {
 }
 
 /// Sends the notices of interest, each once however often it came meanwhile, until the host stops.
-pub async fn forward(link: &Link, mut notices: Receiver<Notice>, interest: &Mutex<Interest>, outlet: &dyn Outlet, send: impl Fn(&str, Value)) {
+pub async fn forward(
+    link: &Link,
+    mut notices: Receiver<Notice>,
+    interest: &Mutex<Interest>,
+    outlet: &dyn Outlet,
+    send: impl Fn(&str, Value),
+) {
     while let Some(first) = link.host.stopping.run_until_cancelled(notices.recv()).await {
         while outlet.is_congested() && !link.host.stopping.is_cancelled() {
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
         let interest = interest.lock();
-        let rest = std::iter::from_fn(|| Some(notices.try_recv()).filter(|next| matches!(next, Ok(_) | Err(TryRecvError::Lagged(_)))));
+        let rest = std::iter::from_fn(|| {
+            Some(notices.try_recv()).filter(|next| matches!(next, Ok(_) | Err(TryRecvError::Lagged(_))))
+        });
         let mut due = Vec::new();
         for notice in [first.ok()].into_iter().chain(rest.map(Result::ok).take(2048)) {
             // A listener that fell behind may have missed anything.
-            let everything = || ListKind::ALL.map(Notice::List).into_iter().chain(interest.resource_subscriptions.iter().cloned().map(Notice::Resource)).collect();
+            let everything = || {
+                ListKind::ALL
+                    .map(Notice::List)
+                    .into_iter()
+                    .chain(interest.resource_subscriptions.iter().cloned().map(Notice::Resource))
+                    .collect()
+            };
             for notice in notice.map_or_else(everything, |notice| vec![notice]) {
                 if interest.wants(link, &notice) && !due.contains(&notice) {
                     due.push(notice);
@@ -95,8 +113,12 @@ pub async fn listen(request: &Request) -> Result<Body, Error> {
     if !interest.task_ids.is_empty() && !request.client.has_tasks() {
         return Err(tasks::not_declared("`taskIds`"));
     }
-    let outlet = request.outlet().ok_or_else(|| Error::invalid_request("To listen, a client must accept text/event-stream"))?;
-    let _open = host.streams.try_acquire().map_err(|_| Error::unavailable("Too many streams are open (`streams` under [server.http])"))?;
+    let outlet =
+        request.outlet().ok_or_else(|| Error::invalid_request("To listen, a client must accept text/event-stream"))?;
+    let _open = host
+        .streams
+        .try_acquire()
+        .map_err(|_| Error::unavailable("Too many streams are open (`streams` under [server.http])"))?;
     let (notices, meta) = (host.notices.subscribe(), json!({ SUBSCRIPTION_ID: request.id }));
     let send = |method: &str, mut params: Value| {
         params["_meta"] = meta.clone();
@@ -105,13 +127,20 @@ pub async fn listen(request: &Request) -> Result<Body, Error> {
     send("notifications/subscriptions/acknowledged", json!({ "notifications": interest }));
     let interest = Mutex::new(interest);
     // A stream does not outlive the token that opened it.
-    _ = tokio::time::timeout(request.link.caller.time_left(), forward(&request.link, notices, &interest, &*outlet, send)).await;
+    _ = tokio::time::timeout(
+        request.link.caller.time_left(),
+        forward(&request.link, notices, &interest, &*outlet, send),
+    )
+    .await;
     Ok(json!({ "_meta": meta }).into())
 }
 
 pub fn subscribe(request: &Request, wanted: bool) -> Result<Body, Error> {
     let uri = request.required("uri", &request.params.uri)?;
-    let session = request.link.session.as_ref().ok_or_else(|| Error::new(Error::METHOD_NOT_FOUND, "This server keeps no sessions, and so no subscriptions"))?;
+    let session =
+        request.link.session.as_ref().ok_or_else(|| {
+            Error::new(Error::METHOD_NOT_FOUND, "This server keeps no sessions, and so no subscriptions")
+        })?;
     let mut interest = session.interest.lock();
     interest.resource_subscriptions.insert(uri.into());
     let fits = interest.check_size();

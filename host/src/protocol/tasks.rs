@@ -34,7 +34,13 @@ pub async fn get(request: &Request) -> Result<Body, Error> {
     if task.is_orphaned() {
         // After the store was away, the task's host needs a moment to renew its lease.
         tokio::time::sleep(request.host().settings.task_lease.0.min(Duration::from_secs(2))).await;
-        task = handle.change(|task| task.is_orphaned().then(|| task.fail(Error::internal("The server that ran the task has died"))).is_some()).await?;
+        task = handle
+            .change(|task| {
+                task.is_orphaned()
+                    .then(|| task.fail(Error::internal("The server that ran the task has died")))
+                    .is_some()
+            })
+            .await?;
     }
     Ok(task.describe(&handle.id).into())
 }

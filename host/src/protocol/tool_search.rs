@@ -32,7 +32,8 @@ pub fn definitions() -> [Definition; 2] {
 }
 
 pub async fn call(request: &Arc<Request>, name: &str, arguments: &str) -> Result<Body, Error> {
-    static SCHEMAS: LazyLock<[Arc<Schema>; 2]> = LazyLock::new(|| definitions().map(|tool| Arc::new(Schema::new(tool.get("inputSchema").clone()))));
+    static SCHEMAS: LazyLock<[Arc<Schema>; 2]> =
+        LazyLock::new(|| definitions().map(|tool| Arc::new(Schema::new(tool.get("inputSchema").clone()))));
     let schema = &SCHEMAS[usize::from(name == CALL_TOOL)];
     let arguments = match schema.check(tools::parse_arguments(arguments)?, tools::leniency(request)).await {
         Ok(checked) => checked.value,
@@ -54,7 +55,8 @@ pub async fn call(request: &Arc<Request>, name: &str, arguments: &str) -> Result
         visibility.is_none_or(|audiences| audiences.contains(&json!("model")))
     });
     let found = found.take(arguments["limit"].as_f64().unwrap_or(10.0) as usize);
-    let found: Vec<_> = found.map(|(name, tool)| codec::definition(request.revision, Section::Tools, name, tool)).collect();
+    let found: Vec<_> =
+        found.map(|(name, tool)| codec::definition(request.revision, Section::Tools, name, tool)).collect();
     let mut result = ToolResult::structured(json!({ "tools": found }));
     request.link.view.max_chars.into_iter().for_each(|budget| budget::fit_result(&mut result, budget, true));
     Ok(codec::tool_result(request.revision, result, None).into())

@@ -17,7 +17,9 @@ pub async fn call(request: &Arc<Request>) -> Result<Body, Error> {
     let name = request.required("name", &request.params.name)?;
     let arguments = request.params.arguments.as_deref().map_or("{}", RawValue::get);
     match name {
-        SEARCH_TOOLS | CALL_TOOL if request.link.view.search != ToolSearch::Off => Box::pin(tool_search::call(request, name, arguments)).await,
+        SEARCH_TOOLS | CALL_TOOL if request.link.view.search != ToolSearch::Off => {
+            Box::pin(tool_search::call(request, name, arguments)).await
+        }
         _ => call_by_name(request, name, arguments).await,
     }
 }
@@ -60,7 +62,9 @@ pub async fn call_by_name(request: &Arc<Request>, name: &str, arguments: &str) -
             }
             job(serde_json::to_string(&checked.value).unwrap_or_default())
         }
-        Err(why) => return Ok(job(arguments.into()).refuse(failure(request, format!("Invalid arguments for {name}: {why}")))),
+        Err(why) => {
+            return Ok(job(arguments.into()).refuse(failure(request, format!("Invalid arguments for {name}: {why}"))));
+        }
     };
     let mut progress = job.resume()?;
     if tool.task == TaskSupport::Always && !request.client.has_tasks() {
@@ -108,7 +112,10 @@ fn check_mirrored(tool: &Tool, arguments: &Value, mirrored: &Mirrored) -> Result
             _ => false,
         };
         if !agrees {
-            return Err(Error::new(Error::HEADER_MISMATCH, format!("The header {header} must repeat the argument at {}", quoted(pointer))));
+            return Err(Error::new(
+                Error::HEADER_MISMATCH,
+                format!("The header {header} must repeat the argument at {}", quoted(pointer)),
+            ));
         }
     }
     Ok(())

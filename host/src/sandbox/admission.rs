@@ -65,9 +65,16 @@ impl Admission {
         })
     }
 
-    pub async fn enter(self: &Arc<Self>, guest: &Guest, code: &Code, caller: &Arc<str>, patience: Time) -> Result<Slot, String> {
+    pub async fn enter(
+        self: &Arc<Self>,
+        guest: &Guest,
+        code: &Code,
+        caller: &Arc<str>,
+        patience: Time,
+    ) -> Result<Slot, String> {
         let (settings, usage) = (&guest.settings, &guest.usage);
-        let (allowed, key) = if self.for_tasks { (settings.tasks, "tasks") } else { (settings.concurrency, "concurrency") };
+        let (allowed, key) =
+            if self.for_tasks { (settings.tasks, "tasks") } else { (settings.concurrency, "concurrency") };
         // Calls of a large plugin wait for room to start in, rather than fail for lack of it.
         let room = settings.total_memory.bytes() / (2 * code.initial_memory).max(1);
         let need = Need { slots: code.slots, concurrency: allowed.get().min(room.max(1)) };
@@ -84,7 +91,12 @@ impl Admission {
             granted
         };
         let busy = |why: String| {
-            format!("{} is busy: it runs {} calls at once {}, and {why}; try again later", guest.name, need.concurrency, guest.setting(key))
+            format!(
+                "{} is busy: it runs {} calls at once {}, and {why}; try again later",
+                guest.name,
+                need.concurrency,
+                guest.setting(key)
+            )
         };
         match tokio::time::timeout(patience.0, turn).await {
             Ok(Ok(slot)) => Ok(slot),
@@ -132,7 +144,8 @@ impl Lines {
     /// Forgets those who left, and then if need be refuses the last of the longest line, so that
     /// whoever fills the queue is the one who is turned away.
     fn shed(&mut self, limit: usize) {
-        let mut lines: Vec<_> = self.plugins.iter_mut().flat_map(|plugin| &mut plugin.callers).map(|(_, line)| line).collect();
+        let mut lines: Vec<_> =
+            self.plugins.iter_mut().flat_map(|plugin| &mut plugin.callers).map(|(_, line)| line).collect();
         lines.iter_mut().for_each(|line| line.retain(|waiter| !waiter.turn.is_closed()));
         self.waiting = lines.iter().map(|line| line.len()).sum();
         if let Some(longest) = lines.into_iter().max_by_key(|line| line.len()).filter(|_| self.waiting > limit) {

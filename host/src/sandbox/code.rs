@@ -55,7 +55,8 @@ impl Sandbox {
         Ok(Code {
             functions: if exports.describe.is_none() { plain::functions(&component) } else { BTreeMap::new() },
             // One more memory is counted for a garbage-collected heap.
-            slots: (needs.num_memories + 1).div_ceil(MEMORIES_PER_SLOT).max(needs.num_tables.div_ceil(TABLES_PER_SLOT)) as usize,
+            slots: (needs.num_memories + 1).div_ceil(MEMORIES_PER_SLOT).max(needs.num_tables.div_ceil(TABLES_PER_SLOT))
+                as usize,
             initial_memory: (needs.max_initial_memory_size.unwrap_or(0).min(1 << 20) as usize) << 16,
             exports,
             pre,

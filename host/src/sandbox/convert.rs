@@ -5,7 +5,10 @@ mod manifest;
 
 use super::Guest;
 use super::bindings::{prompts, resources, tools, types};
-use crate::model::{Block, CacheHint, Content, Contents, Definition, ErrorKind, InputKind, InputRequest, Object, Output, Payload, PromptResult, ReadResult, Stop, ToolResult, json};
+use crate::model::{
+    Block, CacheHint, Content, Contents, Definition, ErrorKind, InputKind, InputRequest, Object, Output, Payload,
+    PromptResult, ReadResult, Stop, ToolResult, json,
+};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -31,7 +34,8 @@ pub fn input_kind(kind: types::InputKind) -> InputKind {
 
 fn cache_hint(hint: Option<types::CacheHint>) -> CacheHint {
     // A client in JavaScript refuses a larger integer.
-    hint.map(|hint| CacheHint { ttl_ms: hint.ttl_ms.min((1 << 53) - 1), for_everyone: hint.for_everyone }).unwrap_or_default()
+    hint.map(|hint| CacheHint { ttl_ms: hint.ttl_ms.min((1 << 53) - 1), for_everyone: hint.for_everyone })
+        .unwrap_or_default()
 }
 
 impl<'a> Converter<'a> {
@@ -40,7 +44,12 @@ impl<'a> Converter<'a> {
     }
 
     pub fn too_large(guest: &Guest) -> String {
-        format!("{} returned too much: a result may have {} {}", guest.name, guest.settings.result_size, guest.setting("result_size"))
+        format!(
+            "{} returned too much: a result may have {} {}",
+            guest.name,
+            guest.settings.result_size,
+            guest.setting("result_size")
+        )
     }
 
     fn invalid(&self, why: impl AsRef<str>) -> String {
@@ -76,7 +85,11 @@ impl<'a> Converter<'a> {
     }
 
     /// The members that are present, in this order, and then the extra ones.
-    fn definition<const N: usize>(&mut self, members: [(&str, Option<String>); N], extra: Option<String>) -> Result<Definition> {
+    fn definition<const N: usize>(
+        &mut self,
+        members: [(&str, Option<String>); N],
+        extra: Option<String>,
+    ) -> Result<Definition> {
         let mut object = Object::new();
         for (name, value) in members {
             object.extend(self.optional_text(value)?.map(|value| (name.into(), value.into())));
@@ -87,7 +100,13 @@ impl<'a> Converter<'a> {
 
     pub fn resource(&mut self, resource: types::ResourceDefinition) -> Result<Definition> {
         let types::ResourceDefinition { uri, name, title, description, mime_type, extra } = resource;
-        let members = [("uri", Some(self.uri(uri)?)), ("name", Some(name)), ("title", title), ("description", description), ("mimeType", mime_type)];
+        let members = [
+            ("uri", Some(self.uri(uri)?)),
+            ("name", Some(name)),
+            ("title", title),
+            ("description", description),
+            ("mimeType", mime_type),
+        ];
         self.definition(members, extra)
     }
 
@@ -132,7 +151,8 @@ impl<'a> Converter<'a> {
 
     pub fn tool_result(&mut self, result: tools::ToolResult) -> Result<ToolResult> {
         let mut content = self.each(result.content, Self::content)?;
-        let structured: Option<Value> = result.structured.map(|text| self.json("the structured content", &text)).transpose()?;
+        let structured: Option<Value> =
+            result.structured.map(|text| self.json("the structured content", &text)).transpose()?;
         if let Some(structured) = structured.as_ref().filter(|_| content.is_empty()) {
             content.push(Content::text(structured.to_string()));
         }
@@ -149,7 +169,11 @@ impl<'a> Converter<'a> {
     }
 
     pub fn read_result(&mut self, result: resources::ReadResult) -> Result<ReadResult> {
-        Ok(ReadResult { contents: self.each(result.contents, Self::contents)?, cache: cache_hint(result.cache), extra: self.extra(result.extra)? })
+        Ok(ReadResult {
+            contents: self.each(result.contents, Self::contents)?,
+            cache: cache_hint(result.cache),
+            extra: self.extra(result.extra)?,
+        })
     }
 
     pub fn prompt_result(&mut self, result: prompts::PromptResult) -> Result<PromptResult> {
@@ -157,14 +181,22 @@ impl<'a> Converter<'a> {
             let role = if message.role == prompts::Role::User { "user" } else { "assistant" };
             Ok((role, convert.content(message.content)?))
         })?;
-        Ok(PromptResult { description: self.optional_text(result.description)?, messages, extra: self.extra(result.extra)? })
+        Ok(PromptResult {
+            description: self.optional_text(result.description)?,
+            messages,
+            extra: self.extra(result.extra)?,
+        })
     }
 
     fn interruption(&mut self, interruption: types::Interruption) -> Result<Stop> {
         Ok(match interruption {
             types::Interruption::Ask(question) => Stop::Ask {
                 requests: self.each(question.requests, |convert, types::InputRequest { key, kind, params }| {
-                    Ok(InputRequest { key: convert.text(key)?, kind: input_kind(kind), params: convert.json("a question", &params)? })
+                    Ok(InputRequest {
+                        key: convert.text(key)?,
+                        kind: input_kind(kind),
+                        params: convert.json("a question", &params)?,
+                    })
                 })?,
                 state: self.optional_text(question.state)?,
             },
@@ -181,7 +213,11 @@ impl<'a> Converter<'a> {
         })
     }
 
-    pub fn returned<T>(&mut self, returned: std::result::Result<T, types::Interruption>, convert: impl FnOnce(&mut Self, T) -> Result<Output>) -> std::result::Result<Output, Stop> {
+    pub fn returned<T>(
+        &mut self,
+        returned: std::result::Result<T, types::Interruption>,
+        convert: impl FnOnce(&mut Self, T) -> Result<Output>,
+    ) -> std::result::Result<Output, Stop> {
         match returned {
             Ok(value) => convert(self, value).map_err(Stop::Fault),
             Err(interruption) => Err(self.interruption(interruption).unwrap_or_else(Stop::Fault)),

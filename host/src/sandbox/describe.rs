@@ -45,7 +45,10 @@ impl Compiler {
 
     /// Returns the compiled code and the manifest. `limits` must grant nothing.
     pub async fn compile(&self, wasm: &[u8], name: &str, limits: PluginSettings) -> Result<(Vec<u8>, Manifest)> {
-        ensure!(!Parser::is_core_wasm(wasm), "it is a core WebAssembly module, not a component; build it for wasm32-wasip2");
+        ensure!(
+            !Parser::is_core_wasm(wasm),
+            "it is a core WebAssembly module, not a component; build it for wasm32-wasip2"
+        );
         ensure!(Parser::is_component(wasm), "it is not a WebAssembly component");
         let engine = self.0.linker.engine();
         let component = wasmtime::component::Component::from_binary(engine, wasm).map_err(anyhow::Error::from);
@@ -55,7 +58,9 @@ impl Compiler {
         let ours = ty.exports(engine).map(|(name, _)| name).find(|name| name.starts_with("toolbay:plugin/"));
         let manifest = match (code.exports.describe, ours) {
             (Some(_), _) => self.run_manifest(&code, name, limits).await?,
-            (None, Some(found)) => bail!("it exports {found} but not toolbay:plugin/manifest@1.0.0; a newer plugin needs a newer Toolbay"),
+            (None, Some(found)) => {
+                bail!("it exports {found} but not toolbay:plugin/manifest@1.0.0; a newer plugin needs a newer Toolbay")
+            }
             (None, None) => plain::manifest(&code.functions, wasm)?,
         };
         Ok((compiled, Manifest { imports: ty.imports(engine).map(|(name, _)| name.into()).collect(), ..manifest }))
@@ -67,13 +72,20 @@ impl Compiler {
         // The same file must give the same words on every host and on every day.
         let mut wasi = wasi_builder(&instance.report());
         let noise = || Deterministic::new((1..=251).collect());
-        wasi.wall_clock(StoppedClock).monotonic_clock(StoppedClock).secure_random(noise()).insecure_random(noise()).insecure_random_seed(0);
+        wasi.wall_clock(StoppedClock)
+            .monotonic_clock(StoppedClock)
+            .secure_random(noise())
+            .insecure_random(noise())
+            .insecure_random_seed(0);
         instance.store.data_mut().wasi = Some(wasi.build());
 
         let time = guest.settings.timeout;
-        let described = self.0.ticker.clone().during(Box::pin(instance.call::<(), PluginManifest>(code.exports.describe, ())));
+        let described =
+            self.0.ticker.clone().during(Box::pin(instance.call::<(), PluginManifest>(code.exports.describe, ())));
         let described = tokio::time::timeout(time.0, described).await;
-        let described = described.map_err(|_| anyhow!("its start-up or its manifest ran out of time: they may take {time} {}", guest.setting("timeout")))?;
+        let described = described.map_err(|_| {
+            anyhow!("its start-up or its manifest ran out of time: they may take {time} {}", guest.setting("timeout"))
+        })?;
         let described = described.map_err(|error| anyhow!("its manifest failed: {}", instance.explain(error)))?;
         let manifest = Converter::new(&guest).manifest(described).map_err(anyhow::Error::msg)?;
 
@@ -83,7 +95,10 @@ impl Compiler {
             ("resources", offer.resources.len() + offer.templates.len(), exports.read),
             ("prompts", offer.prompts.len(), exports.prompt),
         ] {
-            ensure!(offered == 0 || export.is_some(), "it offers {interface} but does not export toolbay:plugin/{interface}@1.0.0");
+            ensure!(
+                offered == 0 || export.is_some(),
+                "it offers {interface} but does not export toolbay:plugin/{interface}@1.0.0"
+            );
         }
         Ok(manifest)
     }

@@ -54,7 +54,9 @@ pub fn serving(settings: &ServerSettings) -> wasmtime::Result<Engine> {
         false => pool.linear_memory_keep_resident(64 << 10).table_keep_resident(16 << 10),
     };
     Engine::new(config().allocation_strategy(pool)).or_else(|error| {
-        tracing::warn!("calls will be slower, as the system refused the address space for a pool of instances: {error:#}");
+        tracing::warn!(
+            "calls will be slower, as the system refused the address space for a pool of instances: {error:#}"
+        );
         compiling()
     })
 }

@@ -6,7 +6,9 @@ use crate::text::quoted;
 use wasmtime::component::{Linker, Resource};
 use wasmtime_wasi::FsPerms;
 use wasmtime_wasi::filesystem::WasiFilesystemView;
-use wasmtime_wasi::p2::bindings::filesystem::types::{Descriptor, DescriptorFlags, ErrorCode, Host, HostDescriptor, OpenFlags, PathFlags};
+use wasmtime_wasi::p2::bindings::filesystem::types::{
+    Descriptor, DescriptorFlags, ErrorCode, Host, HostDescriptor, OpenFlags, PathFlags,
+};
 
 pub fn mount(state: &mut State) -> Result<(), Refusal> {
     let guest = state.guest().clone();
@@ -17,7 +19,8 @@ pub fn mount(state: &mut State) -> Result<(), Refusal> {
     let mut builder = wasi_builder(&state.report);
     for (folders, permissions) in [(read, FsPerms::ReadOnly), (write, FsPerms::ReadWrite)] {
         for (mount, folder) in folders {
-            let unopened = |error| Refusal(format!("the folder that {} sees as {mount} cannot be opened: {error}", guest.name));
+            let unopened =
+                |error| Refusal(format!("the folder that {} sees as {mount} cannot be opened: {error}", guest.name));
             builder.preopened_dir(folder, mount, permissions).map_err(unopened)?;
         }
     }
@@ -40,10 +43,13 @@ pub fn note_refusals(linker: &mut Linker<State>) -> wasmtime::Result<()> {
             };
             if matches!(code, ErrorCode::NotPermitted | ErrorCode::ReadOnly) {
                 let (name, path) = (&state.guest().name, quoted(&shown));
-                let writes = flags.contains(DescriptorFlags::WRITE) || how.intersects(OpenFlags::CREATE | OpenFlags::TRUNCATE);
+                let writes =
+                    flags.contains(DescriptorFlags::WRITE) || how.intersects(OpenFlags::CREATE | OpenFlags::TRUNCATE);
                 let verb = if writes { "write" } else { "read" };
                 let setting = state.guest().setting(verb);
-                state.report.deny(format!("{name} may not {verb} {path}: it is not in a folder that the operator granted for that {setting}"));
+                state.report.deny(format!(
+                    "{name} may not {verb} {path}: it is not in a folder that the operator granted for that {setting}"
+                ));
             }
             Ok((Err(code),))
         })

@@ -32,7 +32,8 @@ impl Idle {
             return None;
         }
         let mut kept = self.kept.lock();
-        let found = kept.iter().rposition(|kept| Arc::ptr_eq(kept.instance.guest(), guest) && *kept.caller == *caller)?;
+        let found =
+            kept.iter().rposition(|kept| Arc::ptr_eq(kept.instance.guest(), guest) && *kept.caller == *caller)?;
         Some(kept.remove(found).instance)
     }
 

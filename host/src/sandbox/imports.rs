@@ -49,16 +49,34 @@ impl State {
     fn store_error(&self, error: Error) -> StoreError {
         let guest = self.guest();
         if let Error::Full = error {
-            let full = format!("{} may not store more than {} {}", guest.name, guest.settings.store_size, guest.setting("store_size"));
+            let full = format!(
+                "{} may not store more than {} {}",
+                guest.name,
+                guest.settings.store_size,
+                guest.setting("store_size")
+            );
             self.report.deny(full.clone());
             return StoreError::Full(full);
         }
         StoreError::Unavailable(error.report().into())
     }
 
-    async fn write(&mut self, scope: Scope, key: String, expected: Option<Option<Vec<u8>>>, value: Option<Vec<u8>>, ttl_ms: Option<u64>) -> Result<bool, StoreError> {
+    async fn write(
+        &mut self,
+        scope: Scope,
+        key: String,
+        expected: Option<Option<Vec<u8>>>,
+        value: Option<Vec<u8>>,
+        ttl_ms: Option<u64>,
+    ) -> Result<bool, StoreError> {
         let (store, space) = self.space(scope, &key)?;
-        let write = Write { key, value, expected, lifetime: ttl_ms.map(Duration::from_millis), quota: self.guest().settings.store_size };
+        let write = Write {
+            key,
+            value,
+            expected,
+            lifetime: ttl_ms.map(Duration::from_millis),
+            quota: self.guest().settings.store_size,
+        };
         store.write(&space, write).await.map_err(|error| self.store_error(error))
     }
 }
@@ -169,7 +187,14 @@ impl store::Host for State {
         self.write(scope, key, None, None, None).await.map(drop)
     }
 
-    async fn swap(&mut self, scope: Scope, key: String, expected: Option<Vec<u8>>, value: Option<Vec<u8>>, ttl_ms: Option<u64>) -> Result<bool, StoreError> {
+    async fn swap(
+        &mut self,
+        scope: Scope,
+        key: String,
+        expected: Option<Vec<u8>>,
+        value: Option<Vec<u8>>,
+        ttl_ms: Option<u64>,
+    ) -> Result<bool, StoreError> {
         self.write(scope, key, Some(expected), value, ttl_ms).await
     }
 

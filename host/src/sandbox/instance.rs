@@ -84,12 +84,18 @@ impl Instance {
         Ok(*self.started.insert(self.code.pre.instantiate_async(&mut self.store).await?))
     }
 
-    pub(super) async fn call<Params, Return>(&mut self, export: Option<ComponentExportIndex>, params: Params) -> wasmtime::Result<Return>
+    pub(super) async fn call<Params, Return>(
+        &mut self,
+        export: Option<ComponentExportIndex>,
+        params: Params,
+    ) -> wasmtime::Result<Return>
     where
         Params: ComponentNamedList + Lower + Send + Sync,
         Return: Lift + Send + Sync + 'static,
     {
-        let export = export.ok_or_else(|| Refusal(format!("{} does not export the interface that would serve this", self.guest().name)))?;
+        let export = export.ok_or_else(|| {
+            Refusal(format!("{} does not export the interface that would serve this", self.guest().name))
+        })?;
         let function = self.start().await?.get_typed_func::<Params, (Return,)>(&mut self.store, &export)?;
         Ok(function.call_async(&mut self.store, params).await?.0)
     }
@@ -100,29 +106,36 @@ impl Instance {
         let (exports, mut convert) = (&code.exports, Converter::new(&guest));
         Ok(match operation {
             Operation::Call { name, arguments } if guest.manifest.plain => {
-                Box::pin(plain::call(self, &code.functions, name, arguments)).await?.and_then(|result| convert.plain_result(result))
+                Box::pin(plain::call(self, &code.functions, name, arguments))
+                    .await?
+                    .and_then(|result| convert.plain_result(result))
             }
             Operation::Call { name, arguments } => {
-                let returned: Returned<tools::ToolResult> = self.call(exports.call, (name.as_str(), arguments.as_str())).await?;
+                let returned: Returned<tools::ToolResult> =
+                    self.call(exports.call, (name.as_str(), arguments.as_str())).await?;
                 convert.returned(returned, |convert, result| convert.tool_result(result).map(Output::Tool))
             }
             Operation::Read { uri, template, variables } => {
-                let returned: Returned<resources::ReadResult> = self.call(exports.read, (uri.as_str(), template.as_deref(), variables.as_str())).await?;
+                let returned: Returned<resources::ReadResult> =
+                    self.call(exports.read, (uri.as_str(), template.as_deref(), variables.as_str())).await?;
                 convert.returned(returned, |convert, result| convert.read_result(result).map(Output::Read))
             }
             Operation::Prompt { name, arguments } => {
-                let returned: Returned<prompts::PromptResult> = self.call(exports.prompt, (name.as_str(), arguments.as_str())).await?;
+                let returned: Returned<prompts::PromptResult> =
+                    self.call(exports.prompt, (name.as_str(), arguments.as_str())).await?;
                 convert.returned(returned, |convert, result| convert.prompt_result(result).map(Output::Prompt))
             }
             Operation::Enumerate { template } => {
-                let returned: Failed<Vec<types::ResourceDefinition>> = self.call(exports.enumerate, (template.as_str(),)).await?;
+                let returned: Failed<Vec<types::ResourceDefinition>> =
+                    self.call(exports.enumerate, (template.as_str(),)).await?;
                 convert.returned(returned.map_err(types::Interruption::Fail), |convert, listed| {
                     convert.each(listed, Converter::resource).map(Output::Resources)
                 })
             }
             Operation::Complete { .. } if exports.complete.is_none() => Ok(Output::Suggestions(Suggestions::default())),
             Operation::Complete { of_prompt, target, argument, typed, others } => {
-                let target = if *of_prompt { completion::Target::Prompt } else { completion::Target::Template }(target.clone());
+                let target =
+                    if *of_prompt { completion::Target::Prompt } else { completion::Target::Template }(target.clone());
                 let params = (target, argument.as_str(), typed.as_str(), others.as_str());
                 let returned: Failed<completion::Suggestions> = self.call(exports.complete, params).await?;
                 convert.returned(returned.map_err(types::Interruption::Fail), |convert, found| {
@@ -133,7 +146,9 @@ impl Instance {
             Operation::Changes if exports.changes.is_none() => Ok(Output::Changes(Default::default())),
             Operation::Changes => {
                 let returned: Failed<dynamic::Changes> = self.call(exports.changes, ()).await?;
-                convert.returned(returned.map_err(types::Interruption::Fail), |convert, changes| convert.changes(changes).map(Output::Changes))
+                convert.returned(returned.map_err(types::Interruption::Fail), |convert, changes| {
+                    convert.changes(changes).map(Output::Changes)
+                })
             }
         })
     }
@@ -150,7 +165,11 @@ impl Instance {
             return Converter::too_large(guest);
         }
         if cause.contains("resource table has no free keys") || cause.contains("handle limit exceeded") {
-            return format!("{name} opened too many things: a call may hold {} {}", guest.settings.handles, guest.setting("handles"));
+            return format!(
+                "{name} opened too many things: a call may hold {} {}",
+                guest.settings.handles,
+                guest.setting("handles")
+            );
         }
         let cause = match error.downcast_ref() {
             Some(Trap::StackOverflow) => " (its stack overflowed)".into(),

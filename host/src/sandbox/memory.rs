@@ -47,11 +47,18 @@ impl Limiter {
             return refuse(format!("a call may use {} {}", settings.memory, guest.setting("memory")));
         }
         if !charge(&guest.usage.memory, bytes, settings.total_memory.bytes(), || sandbox.idle.evict(Some(name))) {
-            return refuse(format!("its calls together may use {} {}", settings.total_memory, guest.setting("total_memory")));
+            return refuse(format!(
+                "its calls together may use {} {}",
+                settings.total_memory,
+                guest.setting("total_memory")
+            ));
         }
         if !charge(&sandbox.memory, bytes, sandbox.settings.memory.bytes(), || sandbox.idle.evict(None)) {
             guest.usage.memory.fetch_sub(bytes, Relaxed);
-            return refuse(format!("all plugins together may use {} (`memory` under [server])", sandbox.settings.memory));
+            return refuse(format!(
+                "all plugins together may use {} (`memory` under [server])",
+                sandbox.settings.memory
+            ));
         }
         self.used += bytes;
         Ok(())

@@ -6,10 +6,10 @@ use crate::settings::ServerSettings;
 use crate::text::{shortened, visible};
 use crate::trust;
 use bytes::Bytes;
+use futures_util::StreamExt;
 use http::{HeaderName, HeaderValue, Method};
 use http_body::{Body, Frame};
 use http_body_util::{BodyExt, StreamBody};
-use futures_util::StreamExt;
 use parking_lot::Mutex;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use std::collections::HashMap;
@@ -31,7 +31,12 @@ pub struct Net {
 type Pending<T> = Box<dyn Future<Output = Result<T, Error>> + Send>;
 
 impl WasiHttpHooks for Net {
-    fn send_request(&mut self, request: http::Request<WasiBody>, options: Option<RequestOptions>, _: Pending<()>) -> Pending<(http::Response<WasiBody>, Pending<()>)> {
+    fn send_request(
+        &mut self,
+        request: http::Request<WasiBody>,
+        options: Option<RequestOptions>,
+        _: Pending<()>,
+    ) -> Pending<(http::Response<WasiBody>, Pending<()>)> {
         let net = self.clone();
         let patience = options.and_then(|options| options.first_byte_timeout).unwrap_or(std::time::Duration::MAX);
         Box::new(async move {
@@ -87,31 +92,44 @@ impl Net {
 
     fn deny_private(&self, origin: &str) -> Error {
         let setting = self.report.guest.setting("private_net");
-        self.deny(format!("reach {origin}, whose name leads to a private address; the operator can allow that range {setting}"));
+        self.deny(format!(
+            "reach {origin}, whose name leads to a private address; the operator can allow that range {setting}"
+        ));
         Error::DestinationIpProhibited
     }
 
     async fn send(self, request: http::Request<WasiBody>) -> Result<http::Response<WasiBody>, Error> {
         let (guest, (mut head, body)) = (&self.report.guest, request.into_parts());
         let settings = &guest.settings;
-        let url = Url::parse(&head.uri.to_string()).ok().filter(|url| url.username().is_empty() && url.password().is_none());
+        let url =
+            Url::parse(&head.uri.to_string()).ok().filter(|url| url.username().is_empty() && url.password().is_none());
         let url = url.ok_or(Error::HttpRequestUriInvalid)?;
         let origin = visible(&shortened(&url.origin().ascii_serialization(), 200)).into_owned();
         if !settings.net.iter().any(|granted| granted.matches(&url)) {
             return Err(self.deny(format!("reach {origin}; {}", guest.how_to_allow())));
         }
         // One opens a tunnel, and the other sends the request back with its secrets.
-        if [Method::CONNECT, Method::TRACE].iter().any(|method| method.as_str().eq_ignore_ascii_case(head.method.as_str())) {
+        if [Method::CONNECT, Method::TRACE]
+            .iter()
+            .any(|method| method.as_str().eq_ignore_ascii_case(head.method.as_str()))
+        {
             return Err(self.deny(format!("send {} requests", head.method)));
         }
         if self.report.http_requests.fetch_add(1, Relaxed) >= settings.http_requests {
-            return Err(self.deny(format!("make more than {} requests in a call {}", settings.http_requests, guest.setting("http_requests"))));
+            return Err(self.deny(format!(
+                "make more than {} requests in a call {}",
+                settings.http_requests,
+                guest.setting("http_requests")
+            )));
         }
         head.headers.remove(http::header::HOST);
         for secret in settings.secret.iter().filter(|secret| secret.origin.matches(&url)) {
             let value = secret.read().map_err(|why| self.deny(format!("reach {origin}, because {why}")))?;
-            let header = HeaderName::try_from(&secret.header).ok().zip(HeaderValue::try_from(format!("{}{value}", secret.prefix)).ok());
-            let (name, mut value) = header.ok_or_else(|| self.deny(format!("reach {origin}, because its secret does not fit in a header")))?;
+            let header = HeaderName::try_from(&secret.header)
+                .ok()
+                .zip(HeaderValue::try_from(format!("{}{value}", secret.prefix)).ok());
+            let (name, mut value) = header
+                .ok_or_else(|| self.deny(format!("reach {origin}, because its secret does not fit in a header")))?;
             value.set_sensitive(true);
             head.headers.insert(name, value);
         }
@@ -155,12 +173,17 @@ impl Net {
     }
 
     /// Counts a body, in either direction, against the call's bytes.
-    fn metered(self, body: impl Body<Data = Bytes, Error = Error>) -> impl futures_util::Stream<Item = Result<Bytes, Error>> {
+    fn metered(
+        self,
+        body: impl Body<Data = Bytes, Error = Error>,
+    ) -> impl futures_util::Stream<Item = Result<Bytes, Error>> {
         body.into_data_stream().map(move |chunk| {
             let (chunk, guest) = (chunk?, &self.report.guest);
             let limit = guest.settings.http_size;
             if self.report.http_bytes.fetch_add(chunk.len(), Relaxed) + chunk.len() > limit.bytes() {
-                return Err(self.deny(format!("move more than {limit} over HTTP in a call {}", guest.setting("http_size"))));
+                return Err(
+                    self.deny(format!("move more than {limit} over HTTP in a call {}", guest.setting("http_size")))
+                );
             }
             Ok(chunk)
         })

@@ -72,10 +72,17 @@ pub fn functions(component: &Component) -> BTreeMap<String, Function> {
     let mut by_name = BTreeMap::<String, Vec<Function>>::new();
     let mut add = |interface: Option<&str>, name: &str, item: ComponentItem| {
         let parent = interface.and_then(|interface| component.get_export_index(None, interface));
-        if let (ComponentItem::ComponentFunc(function), Some(index)) = (item, component.get_export_index(parent.as_ref(), name)) {
+        if let (ComponentItem::ComponentFunc(function), Some(index)) =
+            (item, component.get_export_index(parent.as_ref(), name))
+        {
             let signature = if name.starts_with('[') { Err(shape::HANDLES) } else { Signature::of(&function) };
             let interface = interface.map(|interface| short_name(interface).into());
-            by_name.entry(snake_case(name)).or_default().push(Function { index, interface, name: name.into(), signature });
+            by_name.entry(snake_case(name)).or_default().push(Function {
+                index,
+                interface,
+                name: name.into(),
+                signature,
+            });
         }
     };
     for (name, export) in ty.exports(engine) {
@@ -114,15 +121,24 @@ pub fn manifest(functions: &BTreeMap<String, Function>, wasm: &[u8]) -> anyhow::
                     ("inputSchema", Some(signature.params.schema())),
                     ("outputSchema", signature.output_schema()),
                 ];
-                let definition: Object = members.into_iter().filter_map(|(member, value)| Some((member.into(), value?))).collect();
-                manifest.offer.tools.push(ToolDefinition { definition: Definition(definition), task: TaskSupport::Never });
+                let definition: Object =
+                    members.into_iter().filter_map(|(member, value)| Some((member.into(), value?))).collect();
+                manifest
+                    .offer
+                    .tools
+                    .push(ToolDefinition { definition: Definition(definition), task: TaskSupport::Never });
             }
         }
     }
     Ok(manifest)
 }
 
-pub(super) async fn call(instance: &mut Instance, functions: &BTreeMap<String, Function>, name: &str, arguments: &str) -> wasmtime::Result<Result<ToolResult, Stop>> {
+pub(super) async fn call(
+    instance: &mut Instance,
+    functions: &BTreeMap<String, Function>,
+    name: &str,
+    arguments: &str,
+) -> wasmtime::Result<Result<ToolResult, Stop>> {
     let found = functions.get(name).and_then(|function| Some((function.index, function.signature.as_ref().ok()?)));
     let (index, signature) = found.ok_or_else(|| Refusal(format!("the component has no function for {name}")))?;
     // Each byte of a byte list becomes a whole value, which counts as the call's memory.
@@ -142,14 +158,16 @@ pub(super) async fn call(instance: &mut Instance, functions: &BTreeMap<String, F
     instance.store.data_mut().limiter.release(inflated);
     Ok(Ok(match (refusal, signature.result.as_ref().zip(results.pop())) {
         (Some(why), _) => ToolResult::error(format!("Invalid arguments for {name}: {why}")),
-        (_, Some((Shape::Result(ok, _), Val::Result(Ok(value))))) => success(ok.as_deref().zip(value.map(|value| *value))),
-        (_, Some((Shape::Result(_, shape), Val::Result(Err(error))))) => ToolResult::error(
-            match shape.as_deref().zip(error).map(|(shape, error)| values::to_json(shape, *error)) {
+        (_, Some((Shape::Result(ok, _), Val::Result(Ok(value))))) => {
+            success(ok.as_deref().zip(value.map(|value| *value)))
+        }
+        (_, Some((Shape::Result(_, shape), Val::Result(Err(error))))) => {
+            ToolResult::error(match shape.as_deref().zip(error).map(|(shape, error)| values::to_json(shape, *error)) {
                 None => format!("{name} failed"),
                 Some(Value::String(text)) => text,
                 Some(other) => other.to_string(),
-            },
-        ),
+            })
+        }
         (_, returned) => success(returned),
     }))
 }

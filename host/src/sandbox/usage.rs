@@ -49,6 +49,9 @@ impl Guest {
             return Ok(());
         }
         let (name, setting, seconds) = (&self.name, self.setting("rate"), wait.as_secs() + 1);
-        Err(format!("{name} takes {} calls in {} from each caller {setting}; try again in {seconds} s", rate.calls, rate.per))
+        Err(format!(
+            "{name} takes {} calls in {} from each caller {setting}; try again in {seconds} s",
+            rate.calls, rate.per
+        ))
     }
 }

@@ -42,7 +42,8 @@ impl AuthSettings {
             [&issuer].into_iter().chain(&self.jwks_url).try_for_each(Self::check_secure)?;
         }
         for token in &self.token {
-            SecretSource::new(&token.from_env, &token.from_file).map_err(|error| anyhow!("the token {:?}: {error}", token.name))?;
+            SecretSource::new(&token.from_env, &token.from_file)
+                .map_err(|error| anyhow!("the token {:?}: {error}", token.name))?;
         }
         check_scopes(self.scopes.iter().chain(self.token.iter().flat_map(|token| &token.scopes)))?;
         resolve_all(base, self.token.iter_mut().filter_map(|token| token.from_file.as_mut()));

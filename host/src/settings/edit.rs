@@ -96,7 +96,9 @@ impl Editor {
             text => text,
         };
         let now = paths::read_optional(&self.file)?;
-        (now == self.original).then_some(()).with_context(|| format!("{} changed meanwhile; run the command again", self.file.display()))?;
+        (now == self.original)
+            .then_some(())
+            .with_context(|| format!("{} changed meanwhile; run the command again", self.file.display()))?;
         paths::write_shared(&self.file.canonicalize().unwrap_or(self.file.clone()), text.as_bytes())
     }
 }

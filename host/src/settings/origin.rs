@@ -43,7 +43,9 @@ impl Origin {
     pub fn matches(&self, url: &Url) -> bool {
         let host = url.host_str().unwrap_or_default();
         let same_host = match self.host().strip_prefix('*') {
-            Some(suffix) => matches!(url.host(), Some(Host::Domain(_))) && host.len() > suffix.len() && host.ends_with(suffix),
+            Some(suffix) => {
+                matches!(url.host(), Some(Host::Domain(_))) && host.len() > suffix.len() && host.ends_with(suffix)
+            }
             None => host == self.host(),
         };
         same_host && url.scheme() == self.0.scheme() && url.port_or_known_default() == self.0.port_or_known_default()
@@ -68,7 +70,9 @@ impl TryFrom<String> for Origin {
         });
         origin.map(Self).ok_or_else(|| {
             let text = crate::text::quoted(&text);
-            format!("{text} is not an origin such as \"https://api.example.com\" or \"https://*.example.org\", with no path")
+            format!(
+                "{text} is not an origin such as \"https://api.example.com\" or \"https://*.example.org\", with no path"
+            )
         })
     }
 }
@@ -103,7 +107,14 @@ mod tests {
             let origin = Origin::try_from(origin.to_owned()).unwrap();
             assert_eq!(origin.matches(&url.parse().unwrap()), expected, "{origin} {url}");
         }
-        for bad in ["a.example", "https://a.example/path", "ftp://a.example", "https://a*.example", "https://u@a.example", "https://*."] {
+        for bad in [
+            "a.example",
+            "https://a.example/path",
+            "ftp://a.example",
+            "https://a*.example",
+            "https://u@a.example",
+            "https://*.",
+        ] {
             assert!(Origin::try_from(bad.to_owned()).is_err(), "{bad}");
         }
     }

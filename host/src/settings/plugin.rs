@@ -118,14 +118,19 @@ impl PluginSettings {
         for (mount, folder) in self.read.iter().chain(&self.write) {
             ensure!(mount.starts_with('/'), "the path that the plugin sees, {mount:?}, must start with `/`");
             ensure!(!folder.as_os_str().is_empty(), "the folder for {mount:?} is empty");
-            ensure!(!(self.read.contains_key(mount) && self.write.contains_key(mount)), "{mount:?} is in both `read` and `write`");
+            ensure!(
+                !(self.read.contains_key(mount) && self.write.contains_key(mount)),
+                "{mount:?} is in both `read` and `write`"
+            );
         }
         for secret in &self.secret {
             let origin = &secret.origin;
-            SecretSource::new(&secret.from_env, &secret.from_file).map_err(|error| anyhow::anyhow!("the secret for {origin}: {error}"))?;
+            SecretSource::new(&secret.from_env, &secret.from_file)
+                .map_err(|error| anyhow::anyhow!("the secret for {origin}: {error}"))?;
             ensure!(origin.is_exact(), "a secret goes to one origin, not to {origin}");
             ensure!(self.net.iter().any(|granted| granted.covers(origin)), "{origin} has a secret but is not in `net`");
-            http::HeaderName::try_from(&secret.header).with_context(|| format!("{:?} is not a header's name", secret.header))?;
+            http::HeaderName::try_from(&secret.header)
+                .with_context(|| format!("{:?} is not a header's name", secret.header))?;
         }
         let plain = self.prefix.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
         ensure!(plain, "`prefix` may hold only letters, digits, `_`, `-` and `.`");
@@ -181,7 +186,9 @@ impl PluginSettings {
             },
             Access::Secret { origin, header, .. } => {
                 let wanted = self.requested_origin(manifest, origin);
-                self.secret.iter().any(|secret| Some(&secret.origin) == wanted.as_ref() && secret.header.eq_ignore_ascii_case(header))
+                self.secret
+                    .iter()
+                    .any(|secret| Some(&secret.origin) == wanted.as_ref() && secret.header.eq_ignore_ascii_case(header))
             }
         }
     }

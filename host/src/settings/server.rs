@@ -147,8 +147,14 @@ impl ServerSettings {
             ensure!(range.contains(&value), "[server] `{key}` must be from {} to {}", range.start(), range.end());
         }
         let has_scheme = |origin: &String| origin.contains("://") && !origin.ends_with('/');
-        ensure!(self.http.allowed_origins.iter().all(has_scheme), "`allowed_origins` holds origins such as \"https://app.example.com\", with no path");
-        ensure!(!self.http.allowed_hosts.iter().any(|host| host.contains('/')), "`allowed_hosts` holds names such as \"mcp.example.com\", not URLs");
+        ensure!(
+            self.http.allowed_origins.iter().all(has_scheme),
+            "`allowed_origins` holds origins such as \"https://app.example.com\", with no path"
+        );
+        ensure!(
+            !self.http.allowed_hosts.iter().any(|host| host.contains('/')),
+            "`allowed_hosts` holds names such as \"mcp.example.com\", not URLs"
+        );
         let files = [&mut self.store_file, &mut self.seal_key_file, &mut self.ca_file, &mut self.audit_log];
         resolve_all(base, files.into_iter().flatten());
         Ok(())

@@ -18,7 +18,8 @@ const TABLES: &str = "
     CREATE INDEX toolbay_entries_by_expiry ON toolbay_entries (server, owner, expires);
     CREATE TABLE toolbay_usage (server TEXT NOT NULL, owner TEXT NOT NULL, size BIGINT NOT NULL, PRIMARY KEY (server, owner));";
 
-const GET: &str = "SELECT value FROM toolbay_entries WHERE (server, owner, scope, key) = ($1, $2, $3, $4) AND expires > $5";
+const GET: &str =
+    "SELECT value FROM toolbay_entries WHERE (server, owner, scope, key) = ($1, $2, $3, $4) AND expires > $5";
 
 /// Locks the owner's row, which puts the owner's writes in order across replicas.
 const LOCK_USAGE: &str = "INSERT INTO toolbay_usage VALUES ($1, $2, 0)
@@ -71,7 +72,9 @@ impl Postgres {
 
     pub async fn get(&self, Space { owner, scope }: &Space, key: &str) -> Result<Option<Vec<u8>>> {
         let db = self.connection().await?;
-        let row = db.query_opt(&db.prepare_cached(GET).await?, &[&self.server, owner, scope, &key.as_bytes(), &now_ms()]).await?;
+        let row = db
+            .query_opt(&db.prepare_cached(GET).await?, &[&self.server, owner, scope, &key.as_bytes(), &now_ms()])
+            .await?;
         Ok(row.map(|row| row.try_get(0)).transpose()?)
     }
 
@@ -93,7 +96,8 @@ impl Postgres {
             let sql = "INSERT INTO toolbay_entries VALUES ($1, $2, $3, $4, $5, $6, $7)
                        ON CONFLICT (server, owner, scope, key) DO UPDATE SET (size, expires, value) = ($5, $6, $7)";
             let size = write.size_of(space, Some(value));
-            db.execute(&db.prepare_cached(sql).await?, &[server, owner, scope, key, &size, &write.expires(), value]).await?;
+            db.execute(&db.prepare_cached(sql).await?, &[server, owner, scope, key, &size, &write.expires(), value])
+                .await?;
         } else {
             let sql = "DELETE FROM toolbay_entries WHERE (server, owner, scope, key) = ($1, $2, $3, $4)";
             db.execute(&db.prepare_cached(sql).await?, &[server, owner, scope, key]).await?;
@@ -104,11 +108,20 @@ impl Postgres {
         Ok(true)
     }
 
-    pub async fn keys(&self, Space { owner, scope }: &Space, (from, until): (Vec<u8>, Vec<u8>)) -> Result<Vec<Vec<u8>>> {
+    pub async fn keys(
+        &self,
+        Space { owner, scope }: &Space,
+        (from, until): (Vec<u8>, Vec<u8>),
+    ) -> Result<Vec<Vec<u8>>> {
         let sql = "SELECT key FROM toolbay_entries WHERE (server, owner, scope) = ($1, $2, $3)
                    AND key >= $4 AND key < $5 AND expires > $6 ORDER BY key LIMIT $7";
         let db = self.connection().await?;
-        let rows = db.query(&db.prepare_cached(sql).await?, &[&self.server, owner, scope, &from, &until, &now_ms(), &KEYS_PER_PAGE]).await?;
+        let rows = db
+            .query(
+                &db.prepare_cached(sql).await?,
+                &[&self.server, owner, scope, &from, &until, &now_ms(), &KEYS_PER_PAGE],
+            )
+            .await?;
         rows.iter().map(|row| Ok(row.try_get(0)?)).collect()
     }
 
@@ -147,7 +160,12 @@ impl Postgres {
         }
     }
 
-    async fn relay_until_lost(&self, outgoing: &mut mpsc::Receiver<Notice>, hear: &impl Fn(Option<Notice>), missed: bool) -> Result<()> {
+    async fn relay_until_lost(
+        &self,
+        outgoing: &mut mpsc::Receiver<Notice>,
+        hear: &impl Fn(Option<Notice>),
+        missed: bool,
+    ) -> Result<()> {
         let channel = format!("toolbay_{}", hex::encode(&crate::crypto::sha256(self.server.as_bytes())[..8]));
         let sender = crate::crypto::unguessable_id();
         let (client, mut connection) = in_time(async { Ok(self.config.connect(self.tls.clone()).await?) }).await?;

@@ -47,7 +47,10 @@ impl Sqlite {
         Self { server: server.into(), file: state.join("store.sqlite").into(), connection: Arc::default() }
     }
 
-    async fn with<T: Send + 'static>(&self, work: impl FnOnce(&mut Connection, &str) -> Result<T> + Send + 'static) -> Result<T> {
+    async fn with<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Connection, &str) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let (server, file) = (self.server.clone(), self.file.clone());
         let mut slot = self.connection.clone().lock_owned().await;
         tokio::task::spawn_blocking(move || {
@@ -60,7 +63,10 @@ impl Sqlite {
     pub async fn get(&self, space: &Space, key: &str) -> Result<Option<Vec<u8>>> {
         let (Space { owner, scope }, key) = (space.clone(), Vec::from(key));
         self.with(move |db, server| {
-            Ok(db.prepare_cached(GET)?.query_row(params![server, owner, scope, key, now_ms()], |row| row.get(0)).optional()?)
+            Ok(db
+                .prepare_cached(GET)?
+                .query_row(params![server, owner, scope, key, now_ms()], |row| row.get(0))
+                .optional()?)
         })
         .await
     }
@@ -79,14 +85,25 @@ impl Sqlite {
                 .prepare_cached("SELECT size FROM usage WHERE (server, owner) = (?, ?)")?
                 .query_row(params![server, owner], |row| row.get(0))
                 .optional()?;
-            let old: Option<Vec<u8>> = db.prepare_cached(GET)?.query_row(params![server, owner, scope, key, now], |row| row.get(0)).optional()?;
+            let old: Option<Vec<u8>> = db
+                .prepare_cached(GET)?
+                .query_row(params![server, owner, scope, key, now], |row| row.get(0))
+                .optional()?;
             let Some(used) = write.decide(&space, old.as_deref(), used.unwrap_or(0) - freed)? else {
                 return Ok(false);
             };
             match &write.value {
-                Some(value) => db
-                    .prepare_cached("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)")?
-                    .execute(params![server, owner, scope, key, write.size_of(&space, Some(value)), write.expires(), value])?,
+                Some(value) => {
+                    db.prepare_cached("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)")?.execute(params![
+                        server,
+                        owner,
+                        scope,
+                        key,
+                        write.size_of(&space, Some(value)),
+                        write.expires(),
+                        value
+                    ])?
+                }
                 None => db
                     .prepare_cached("DELETE FROM entries WHERE (server, owner, scope, key) = (?, ?, ?, ?)")?
                     .execute(params![server, owner, scope, key])?,

@@ -19,7 +19,10 @@ impl Audit {
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         let file = options.create(true).append(true).open(path);
-        Ok(Self { file: file.with_context(|| format!("cannot open the audit log {}", path.display()))?.into(), with_arguments })
+        Ok(Self {
+            file: file.with_context(|| format!("cannot open the audit log {}", path.display()))?.into(),
+            with_arguments,
+        })
     }
 
     /// The line is written before the caller has the result, in one write, so hosts can share a file.

@@ -69,7 +69,10 @@ impl Log {
             let layer = tracing_opentelemetry::layer().with_tracer(provider.tracer("toolbay"));
             layer.with_filter(Targets::new().with_target(traces::TARGET, Level::INFO))
         });
-        tracing_subscriber::registry().with(lines.with_filter(filter.with_target(traces::TARGET, LevelFilter::OFF))).with(spans).try_init()?;
+        tracing_subscriber::registry()
+            .with(lines.with_filter(filter.with_target(traces::TARGET, LevelFilter::OFF)))
+            .with(spans)
+            .try_init()?;
         Ok(Self { queue, traces })
     }
 

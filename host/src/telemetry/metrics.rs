@@ -35,7 +35,11 @@ impl Metrics {
             let reloads = counter("reloads", "Versions of a plugin that loaded or failed to");
             let buckets: fn() -> Histogram = || Histogram::new(exponential_buckets(0.0001, 4.0, 11));
             let seconds = Family::new_with_constructor(buckets);
-            registry.register("call_duration_seconds", "How long a run took, with its wait for a slot", seconds.clone());
+            registry.register(
+                "call_duration_seconds",
+                "How long a run took, with its wait for a slot",
+                seconds.clone(),
+            );
             Families { registry, calls, errors, denials, reloads, seconds }
         }))
     }

@@ -14,7 +14,9 @@ pub const TARGET: &str = "toolbay_trace";
 
 /// Exports to the collector in the settings, or else to the one that the usual variables name.
 pub fn provider(collector: Option<&url::Url>, service: &str) -> anyhow::Result<Option<SdkTracerProvider>> {
-    let in_env = ["OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"].iter().any(|name| std::env::var_os(name).is_some());
+    let in_env = ["OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"]
+        .iter()
+        .any(|name| std::env::var_os(name).is_some());
     let exporter = opentelemetry_otlp::SpanExporter::builder().with_http();
     let exporter = match collector {
         Some(url) => exporter.with_endpoint(format!("{}/v1/traces", url.as_str().trim_end_matches('/'))),
@@ -37,8 +39,12 @@ pub fn span(method: &str, plugin: &Plugin, operation: &Operation, meta: Option<&
         toolbay.plugin = &*plugin.guest.name,
         toolbay.outcome = Empty,
     );
-    if let Some(meta) = meta.filter(|_| !span.is_disabled()).and_then(|meta| serde_json::from_str::<serde_json::Value>(meta).ok()) {
-        let carried = ["traceparent", "tracestate"].into_iter().filter_map(|key| Some((key.to_owned(), meta[key].as_str()?.to_owned())));
+    if let Some(meta) =
+        meta.filter(|_| !span.is_disabled()).and_then(|meta| serde_json::from_str::<serde_json::Value>(meta).ok())
+    {
+        let carried = ["traceparent", "tracestate"]
+            .into_iter()
+            .filter_map(|key| Some((key.to_owned(), meta[key].as_str()?.to_owned())));
         _ = span.set_parent(TraceContextPropagator::new().extract(&carried.collect::<HashMap<_, _>>()));
     }
     span

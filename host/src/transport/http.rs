@@ -61,7 +61,11 @@ impl Endpoint {
         let mut response = match head.uri.path() {
             _ if head.method == Method::OPTIONS => guard::preflight(&head),
             "/mcp" | "/mcp/" => self.mcp(&head, body).await.unwrap_or_else(|refusal| *refusal),
-            path => self.auth.as_ref().and_then(|auth| auth.metadata(path)).unwrap_or_else(|| text(StatusCode::NOT_FOUND, "MCP is served at /mcp")),
+            path => self
+                .auth
+                .as_ref()
+                .and_then(|auth| auth.metadata(path))
+                .unwrap_or_else(|| text(StatusCode::NOT_FOUND, "MCP is served at /mcp")),
         };
         if let Some(origin) = origin {
             guard::allow_origin(&mut response, origin);
@@ -87,47 +91,75 @@ impl Endpoint {
             return self.sessions.without_body(head, link, says_modern);
         }
         let accepts = Accepts::of(&head.headers).ok_or_else(|| {
-            refuse(StatusCode::NOT_ACCEPTABLE, Error::invalid_request("A client must accept application/json or text/event-stream"))
+            refuse(
+                StatusCode::NOT_ACCEPTABLE,
+                Error::invalid_request("A client must accept application/json or text/event-stream"),
+            )
         })?;
         let (bytes, buffer) = self.read(head, body).await?;
         link.buffer = buffer.map(Arc::new);
         let exchange = legacy::Exchange { endpoint: self, head, accepts };
-        match jsonrpc::parse(&bytes, &self.host.settings).map_err(|rejected| refuse(StatusCode::BAD_REQUEST, rejected))? {
+        match jsonrpc::parse(&bytes, &self.host.settings)
+            .map_err(|rejected| refuse(StatusCode::BAD_REQUEST, rejected))?
+        {
             Incoming::One(Message::Request { id, method, params }) => match Draft::read(id, method, params) {
                 Ok(draft) if says_modern || draft.is_modern() => modern::answer(self, head, accepts, link, draft).await,
                 Ok(draft) => Box::pin(exchange.request(link, draft)).await,
-                Err(rejected) => Err(refuse(if says_modern { StatusCode::BAD_REQUEST } else { StatusCode::OK }, rejected).into()),
+                Err(rejected) => {
+                    Err(refuse(if says_modern { StatusCode::BAD_REQUEST } else { StatusCode::OK }, rejected).into())
+                }
             },
             Incoming::One(Message::Notification { .. }) if says_modern => Ok(response::empty(StatusCode::ACCEPTED)),
-            _ if says_modern => Err(bad(Error::invalid_request("A message of this revision is one request or notification")).into()),
+            _ if says_modern => {
+                Err(bad(Error::invalid_request("A message of this revision is one request or notification")).into())
+            }
             Incoming::One(message) => exchange.notification(link, message),
             Incoming::Batch(batch) => Box::pin(exchange.batch(link, batch)).await,
         }
     }
 
-    async fn read(&self, head: &Parts, body: impl http_body::Body + Send) -> Result<(Vec<u8>, Option<OwnedSemaphorePermit>), Box<Response>> {
+    async fn read(
+        &self,
+        head: &Parts,
+        body: impl http_body::Body + Send,
+    ) -> Result<(Vec<u8>, Option<OwnedSemaphorePermit>), Box<Response>> {
         let settings = &self.host.settings;
         let failure = |status, error: Error| Box::new(refuse(status, error));
-        let is_json = |value: &http::HeaderValue| value.as_bytes().get(..16).is_some_and(|kind| kind.eq_ignore_ascii_case(b"application/json"));
+        let is_json = |value: &http::HeaderValue| {
+            value.as_bytes().get(..16).is_some_and(|kind| kind.eq_ignore_ascii_case(b"application/json"))
+        };
         if !head.headers.get(header::CONTENT_TYPE).is_none_or(is_json) {
-            return Err(failure(StatusCode::UNSUPPORTED_MEDIA_TYPE, Error::invalid_request("The body must be application/json")));
+            return Err(failure(
+                StatusCode::UNSUPPORTED_MEDIA_TYPE,
+                Error::invalid_request("The body must be application/json"),
+            ));
         }
         let read = async {
             let (mut body, mut bytes, mut buffer) = (std::pin::pin!(body), Vec::new(), None);
             loop {
-                if (bytes.len() as u64).saturating_add(body.size_hint().lower()) > settings.message_size.bytes() as u64 {
+                if (bytes.len() as u64).saturating_add(body.size_hint().lower()) > settings.message_size.bytes() as u64
+                {
                     return Err(failure(StatusCode::PAYLOAD_TOO_LARGE, jsonrpc::too_large(settings)));
                 }
                 let Some(frame) = body.frame().await else { return Ok((bytes, buffer)) };
-                let frame = frame.map_err(|_| failure(StatusCode::BAD_REQUEST, Error::invalid_request("The body broke off")))?;
+                let frame = frame
+                    .map_err(|_| failure(StatusCode::BAD_REQUEST, Error::invalid_request("The body broke off")))?;
                 let Ok(data) = frame.into_data() else { continue };
                 drop(buffer);
-                buffer = self.host.buffer(bytes.len() + data.remaining()).map_err(|why| failure(StatusCode::SERVICE_UNAVAILABLE, Error::unavailable(why)))?;
+                buffer = self
+                    .host
+                    .buffer(bytes.len() + data.remaining())
+                    .map_err(|why| failure(StatusCode::SERVICE_UNAVAILABLE, Error::unavailable(why)))?;
                 bytes.put(data);
             }
         };
         let time = settings.http.read_timeout;
-        let slow = |_| failure(StatusCode::REQUEST_TIMEOUT, Error::invalid_request(format!("A body must arrive in {time} (`read_timeout` under [server.http])")));
+        let slow = |_| {
+            failure(
+                StatusCode::REQUEST_TIMEOUT,
+                Error::invalid_request(format!("A body must arrive in {time} (`read_timeout` under [server.http])")),
+            )
+        };
         tokio::time::timeout(time.0, read).await.map_err(slow)?
     }
 
@@ -136,9 +168,16 @@ impl Endpoint {
         let status = match reply.error.as_ref().map(|error| error.code) {
             Some(Error::FORBIDDEN) => StatusCode::FORBIDDEN,
             Some(Error::METHOD_NOT_FOUND) if is_modern => StatusCode::NOT_FOUND,
-            Some(Error::HEADER_MISMATCH | Error::MISSING_CAPABILITY | Error::INVALID_REQUEST) if is_modern => StatusCode::BAD_REQUEST,
+            Some(Error::HEADER_MISMATCH | Error::MISSING_CAPABILITY | Error::INVALID_REQUEST) if is_modern => {
+                StatusCode::BAD_REQUEST
+            }
             _ if accepts.json => StatusCode::OK,
-            _ => return response::events(futures_util::stream::iter([response::event(None, &reply.bytes)]), self.host.settings.http.keep_alive),
+            _ => {
+                return response::events(
+                    futures_util::stream::iter([response::event(None, &reply.bytes)]),
+                    self.host.settings.http.keep_alive,
+                );
+            }
         };
         let mut response = response::json(status, reply.bytes);
         if let Some((auth, error)) = self.auth.as_ref().zip(reply.error).filter(|_| status == StatusCode::FORBIDDEN) {

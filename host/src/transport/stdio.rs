@@ -33,7 +33,14 @@ struct Reader {
 pub async fn serve(host: Arc<Host>, view: View, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
     let output = Output::start()?;
     let session = Session::new(output.clone());
-    let link = Link { host: host.clone(), caller: Caller::local(), view: view.into(), session: Some(session.clone()), mirrored: None, buffer: None };
+    let link = Link {
+        host: host.clone(),
+        caller: Caller::local(),
+        view: view.into(),
+        session: Some(session.clone()),
+        mirrored: None,
+        buffer: None,
+    };
     let mut reader = Reader { link, session, output: output.clone(), to_hand_over: 0, was_slow: false };
     let (runtime, (ended, input_ended)) = (Handle::current(), tokio::sync::oneshot::channel::<()>());
     std::thread::Builder::new().name("stdin".into()).spawn(move || {
@@ -60,8 +67,12 @@ impl Reader {
             }
             match input.next_line() {
                 Ok(Some((Line::Whole(line), _))) if line.trim_ascii().is_empty() => {}
-                Ok(Some((Line::Whole(line), more))) => self.take(line, more).unwrap_or_else(|rejected| self.output.hold(rejected.encode())),
-                Ok(Some((Line::TooLong(id), _))) => self.output.hold(Rejected { id, error: jsonrpc::too_large(&host.settings) }.encode()),
+                Ok(Some((Line::Whole(line), more))) => {
+                    self.take(line, more).unwrap_or_else(|rejected| self.output.hold(rejected.encode()))
+                }
+                Ok(Some((Line::TooLong(id), _))) => {
+                    self.output.hold(Rejected { id, error: jsonrpc::too_large(&host.settings) }.encode())
+                }
                 Ok(None) => return,
                 Err(error) => return tracing::error!("cannot read the input: {error}"),
             }
@@ -70,7 +81,9 @@ impl Reader {
 
     fn take(&mut self, line: &[u8], more_waiting: bool) -> Result<(), Rejected> {
         let (host, outlet) = (&self.link.host, Some(self.output.clone() as Arc<dyn Outlet>));
-        let link = || Ok(Link { buffer: host.buffer(line.len()).map_err(Error::unavailable)?.map(Arc::new), ..self.link.clone() });
+        let link = || {
+            Ok(Link { buffer: host.buffer(line.len()).map_err(Error::unavailable)?.map(Arc::new), ..self.link.clone() })
+        };
         match jsonrpc::parse(line, &host.settings)? {
             Incoming::One(Message::Request { id, method, params }) => {
                 let request = match (Draft::read(id, method, params)?, link()) {
@@ -116,7 +129,10 @@ impl Reader {
             drop(tracked);
             output.send(reply.bytes);
             if request.method == "subscriptions/listen" && reply.error.is_none() {
-                output.send(jsonrpc::notification("notifications/cancelled", serde_json::json!({ "requestId": request.id })));
+                output.send(jsonrpc::notification(
+                    "notifications/cancelled",
+                    serde_json::json!({ "requestId": request.id }),
+                ));
             }
         });
     }

@@ -22,7 +22,8 @@ pub fn patterns(schema: &Value) -> impl Iterator<Item = &str> {
 }
 
 fn pattern_cost(pattern: &str, text: &str) -> usize {
-    let refers_back = pattern.as_bytes().windows(2).any(|pair| pair[0] == b'\\' && matches!(pair[1], b'1'..=b'9' | b'k'));
+    let refers_back =
+        pattern.as_bytes().windows(2).any(|pair| pair[0] == b'\\' && matches!(pair[1], b'1'..=b'9' | b'k'));
     let backtracks = refers_back || pattern.match_indices("(?").any(|(at, _)| !pattern[at..].starts_with("(?:"));
     // A counted repeat is as large as its expansion.
     let size = pattern.len() * if pattern.contains('{') { 8 } else { 1 };
@@ -63,17 +64,22 @@ impl<'a> Budget<'a> {
         (depth < DEEPEST).then_some(())?;
         // To learn what was left unevaluated, the validator goes over the rest again.
         let passes = if keywords.keys().any(|keyword| keyword.starts_with("unevaluated")) { 3 } else { 1 };
-        (0..passes).try_for_each(|_| keywords.iter().try_for_each(|(keyword, argument)| self.apply(keyword, argument, value, depth + 1)))
+        (0..passes).try_for_each(|_| {
+            keywords.iter().try_for_each(|(keyword, argument)| self.apply(keyword, argument, value, depth + 1))
+        })
     }
 
     fn apply(&mut self, keyword: &str, argument: &'a Value, value: &Value, depth: usize) -> Option<()> {
         match (keyword, argument, value) {
             ("$ref", Value::String(reference), _) => {
                 let root = self.root;
-                let target = *self.targets.get_or_insert_default().entry(reference).or_insert_with(|| follow(root, argument));
+                let target =
+                    *self.targets.get_or_insert_default().entry(reference).or_insert_with(|| follow(root, argument));
                 self.visit(target?, value, depth)
             }
-            ("allOf" | "anyOf" | "oneOf", Value::Array(schemas), _) => schemas.iter().try_for_each(|schema| self.visit(schema, value, depth)),
+            ("allOf" | "anyOf" | "oneOf", Value::Array(schemas), _) => {
+                schemas.iter().try_for_each(|schema| self.visit(schema, value, depth))
+            }
             ("not" | "if" | "then" | "else", schema, _) => self.visit(schema, value, depth),
             ("dependentSchemas" | "dependencies", Value::Object(schemas), _) => {
                 self.spend(size(argument))?;
@@ -81,19 +87,33 @@ impl<'a> Budget<'a> {
             }
             ("properties", Value::Object(schemas), Value::Object(members)) => {
                 self.spend((schemas.len() + members.len()) / 4)?;
-                members.iter().try_for_each(|(name, member)| schemas.get(name).map_or(Some(()), |schema| self.visit(schema, member, depth)))
+                members.iter().try_for_each(|(name, member)| {
+                    schemas.get(name).map_or(Some(()), |schema| self.visit(schema, member, depth))
+                })
             }
-            ("patternProperties", Value::Object(schemas), Value::Object(members)) => schemas.iter().try_for_each(|(pattern, schema)| {
-                members.iter().try_for_each(|(name, member)| self.spend(pattern_cost(pattern, name)).and_then(|()| self.visit(schema, member, depth)))
-            }),
-            ("additionalProperties" | "unevaluatedProperties", schema, Value::Object(members)) => members.values().try_for_each(|member| self.visit(schema, member, depth)),
+            ("patternProperties", Value::Object(schemas), Value::Object(members)) => {
+                schemas.iter().try_for_each(|(pattern, schema)| {
+                    members.iter().try_for_each(|(name, member)| {
+                        self.spend(pattern_cost(pattern, name)).and_then(|()| self.visit(schema, member, depth))
+                    })
+                })
+            }
+            ("additionalProperties" | "unevaluatedProperties", schema, Value::Object(members)) => {
+                members.values().try_for_each(|member| self.visit(schema, member, depth))
+            }
             ("propertyNames", schema, Value::Object(members)) => members.keys().try_for_each(|name| {
                 self.spend(name.len() / 256).and_then(|()| self.visit(schema, &name.as_str().into(), depth))
             }),
-            ("prefixItems" | "items", Value::Array(schemas), Value::Array(items)) => schemas.iter().zip(items).try_for_each(|(schema, item)| self.visit(schema, item, depth)),
-            ("items" | "additionalItems" | "unevaluatedItems" | "contains", schema, Value::Array(items)) => items.iter().try_for_each(|item| self.visit(schema, item, depth)),
+            ("prefixItems" | "items", Value::Array(schemas), Value::Array(items)) => {
+                schemas.iter().zip(items).try_for_each(|(schema, item)| self.visit(schema, item, depth))
+            }
+            ("items" | "additionalItems" | "unevaluatedItems" | "contains", schema, Value::Array(items)) => {
+                items.iter().try_for_each(|item| self.visit(schema, item, depth))
+            }
             ("pattern", Value::String(pattern), Value::String(text)) => self.spend(pattern_cost(pattern, text)),
-            ("minLength" | "maxLength" | "contentEncoding" | "contentMediaType", _, Value::String(text)) => self.spend(text.len() / 256),
+            ("minLength" | "maxLength" | "contentEncoding" | "contentMediaType", _, Value::String(text)) => {
+                self.spend(text.len() / 256)
+            }
             ("uniqueItems", _, Value::Array(_)) => self.spend(size(value) * 4),
             ("enum" | "const" | "required" | "dependentRequired", ..) => self.spend(size(argument) / 4),
             _ => Some(()),

@@ -31,7 +31,13 @@ impl<'a> Mender<'a> {
             let is_anchor = schema["$ref"].as_str().is_some_and(|reference| !reference.contains('/'));
             self.steps = self.steps.saturating_sub(if is_anchor { 1000 } else { 1 });
             found.extend(follow(self.root, &schema["$ref"]));
-            found.extend(["allOf", "anyOf", "oneOf"].iter().filter_map(|keyword| schema[keyword].as_array()).flatten().take(MOST_BRANCHES));
+            found.extend(
+                ["allOf", "anyOf", "oneOf"]
+                    .iter()
+                    .filter_map(|keyword| schema[keyword].as_array())
+                    .flatten()
+                    .take(MOST_BRANCHES),
+            );
             at += 1;
         }
         found
@@ -53,15 +59,20 @@ impl<'a> Mender<'a> {
             }
         }
         let within = |keyword: &str, name: Option<&str>| -> Vec<&'a Value> {
-            branches.iter().filter_map(|branch| name.map_or(branch.get(keyword), |name| branch[keyword].get(name))).collect()
+            branches
+                .iter()
+                .filter_map(|branch| name.map_or(branch.get(keyword), |name| branch[keyword].get(name)))
+                .collect()
         };
         match value {
             Value::Array(items) => items.iter_mut().for_each(|item| self.mend(within("items", None), item, depth + 1)),
             Value::Object(members) => members.retain(|name, member| {
                 let schemas = within("properties", Some(name));
-                let requires = |names: &Value| names.as_array().is_some_and(|names| names.iter().any(|required| required == name));
+                let requires =
+                    |names: &Value| names.as_array().is_some_and(|names| names.iter().any(|required| required == name));
                 let required = || within("required", None).into_iter().any(requires);
-                if member.is_null() && !required() && rules_out(&self.branches(schemas.clone()), "null", Value::is_null) {
+                if member.is_null() && !required() && rules_out(&self.branches(schemas.clone()), "null", Value::is_null)
+                {
                     self.changed = true;
                     return false;
                 }

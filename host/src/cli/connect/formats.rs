@@ -10,7 +10,9 @@ use toml_edit::{DocumentMut, Item, Table, TableLike};
 pub fn json(text: &str, key: &str, kind: Option<&str>, entry: &Entry) -> Result<String> {
     fn set(object: &CstObject, key: &str, value: Value) {
         let string = |value: &Value| CstInputValue::String(value.as_str().unwrap_or_default().into());
-        let written = value.as_array().map_or_else(|| string(&value), |items| CstInputValue::Array(items.iter().map(string).collect()));
+        let written = value
+            .as_array()
+            .map_or_else(|| string(&value), |items| CstInputValue::Array(items.iter().map(string).collect()));
         match object.get(key) {
             Some(old) if old.value().and_then(|old| old.to_serde_value()) == Some(value) => {}
             Some(old) => old.set_value(written),
@@ -25,7 +27,9 @@ pub fn json(text: &str, key: &str, kind: Option<&str>, entry: &Entry) -> Result<
         ..ParseOptions::default()
     };
     let root = CstRootNode::parse(text, &options)?;
-    let child = |parent: &CstObject, key: &str| parent.object_value_or_create(key).with_context(|| format!("{key:?} is not an object"));
+    let child = |parent: &CstObject, key: &str| {
+        parent.object_value_or_create(key).with_context(|| format!("{key:?} is not an object"))
+    };
     let ours = child(&child(&root.object_value_or_create().context("it is not an object")?, key)?, &entry.name)?;
     kind.into_iter().for_each(|kind| set(&ours, "type", kind.into()));
     set(&ours, "command", entry.command.as_str().into());
@@ -53,7 +57,9 @@ pub fn toml(text: &str, entry: &Entry) -> Result<String> {
         }
     };
     set_text(ours, "command", &entry.command);
-    let has_args = |old: &toml_edit::Array| old.iter().map(toml_edit::Value::as_str).eq(entry.args.iter().map(|arg| Some(arg.as_str())));
+    let has_args = |old: &toml_edit::Array| {
+        old.iter().map(toml_edit::Value::as_str).eq(entry.args.iter().map(|arg| Some(arg.as_str())))
+    };
     if !ours.get("args").and_then(Item::as_array).is_some_and(has_args) {
         ours.insert("args", toml_edit::value(toml_edit::Array::from_iter(&entry.args)));
     }

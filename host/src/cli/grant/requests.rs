@@ -11,7 +11,8 @@ use crate::text::{quoted, visible};
 use anyhow::{Context, Result, bail, ensure};
 use std::path::{Path, PathBuf};
 
-const NO_ANSWER: &str = "the input ended before every question was answered, so nothing was changed; --yes takes the answers from flags";
+const NO_ANSWER: &str =
+    "the input ended before every question was answered, so nothing was changed; --yes takes the answers from flags";
 
 struct Settling<'a> {
     editor: &'a mut Editor,
@@ -32,13 +33,20 @@ pub fn settle(editor: &mut Editor, paths: &Paths, manifest: &Manifest, args: &Ar
         settling.editor.add_to(&args.name, "net", &origin.to_string());
     }
     // A secret depends on whether its origin was granted.
-    let (secrets, others): (Vec<_>, Vec<_>) = manifest.requests.iter().map(|request| &request.access).partition(|access| matches!(access, Access::Secret { .. }));
+    let (secrets, others): (Vec<_>, Vec<_>) = manifest
+        .requests
+        .iter()
+        .map(|request| &request.access)
+        .partition(|access| matches!(access, Access::Secret { .. }));
     others.into_iter().chain(secrets).try_for_each(|access| settling.request(access))?;
     Ok(settling.secrets)
 }
 
 fn given<'a>(flags: &'a [(String, String)], key: &str) -> Option<&'a str> {
-    flags.iter().rfind(|(name, _)| name.trim_end_matches('/') == key.trim_end_matches('/')).map(|(_, value)| value.as_str())
+    flags
+        .iter()
+        .rfind(|(name, _)| name.trim_end_matches('/') == key.trim_end_matches('/'))
+        .map(|(_, value)| value.as_str())
 }
 
 impl Settling<'_> {
@@ -65,8 +73,14 @@ impl Settling<'_> {
         for option in &self.manifest.options {
             let flag = given(&self.args.option, &option.name);
             if flag.is_some() || !settings.options.contains_key(&option.name) {
-                let otherwise = option.default.as_deref().map_or(if option.required { "required" } else { "empty for none" }.into(), |default| format!("empty for {}", quoted(default)));
-                let question = format!("\nOption {}{}\nValue ({otherwise}):", visible(&option.name), barred(&option.description));
+                let otherwise = option
+                    .default
+                    .as_deref()
+                    .map_or(if option.required { "required" } else { "empty for none" }.into(), |default| {
+                        format!("empty for {}", quoted(default))
+                    });
+                let question =
+                    format!("\nOption {}{}\nValue ({otherwise}):", visible(&option.name), barred(&option.description));
                 match self.value(flag, question)? {
                     Some(value) => self.editor.set_in(name, "options", &option.name, value),
                     None => self.editor.remove_in(name, "options", &option.name),
@@ -80,7 +94,9 @@ impl Settling<'_> {
 
     /// The words by which a flag can name a request.
     fn names(&self, settings: &PluginSettings, access: &Access) -> Vec<String> {
-        let origin = |origin: &str| settings.requested_origin(self.manifest, origin).map_or(origin.into(), |origin| origin.to_string());
+        let origin = |origin: &str| {
+            settings.requested_origin(self.manifest, origin).map_or(origin.into(), |origin| origin.to_string())
+        };
         match access {
             Access::Read(name) | Access::Write(name) | Access::Env(name) => vec![name.clone()],
             Access::Net(asked) => vec![origin(asked), asked.clone()],
@@ -97,9 +113,18 @@ impl Settling<'_> {
             let mut known: Vec<_> = requests.flat_map(|access| self.names(&settings, access)).collect();
             known.extend(self.manifest.options.iter().filter(|_| flag == "option").map(|option| option.name.clone()));
             known.dedup();
-            match keys.into_iter().find(|key| !known.iter().any(|known| known.trim_end_matches('/') == key.trim_end_matches('/'))) {
-                Some(key) if known.is_empty() => bail!("--{flag} names {key:?}, and {} asks for nothing of that kind", args.name),
-                Some(key) => bail!("--{flag} names {key:?}, which is not among what {} asks for: {}", args.name, visible(&known.join(", "))),
+            match keys
+                .into_iter()
+                .find(|key| !known.iter().any(|known| known.trim_end_matches('/') == key.trim_end_matches('/')))
+            {
+                Some(key) if known.is_empty() => {
+                    bail!("--{flag} names {key:?}, and {} asks for nothing of that kind", args.name)
+                }
+                Some(key) => bail!(
+                    "--{flag} names {key:?}, which is not among what {} asks for: {}",
+                    args.name,
+                    visible(&known.join(", "))
+                ),
                 None => Ok(()),
             }
         };
@@ -117,21 +142,28 @@ impl Settling<'_> {
     fn request(&mut self, access: &Access) -> Result<()> {
         let (args, name, settings) = (self.args, self.args.name.as_str(), self.settings()?);
         let names = self.names(&settings, access);
-        if names.iter().any(|name| args.decline.iter().any(|declined| declined.trim_end_matches('/') == name.trim_end_matches('/'))) {
+        if names.iter().any(|name| {
+            args.decline.iter().any(|declined| declined.trim_end_matches('/') == name.trim_end_matches('/'))
+        }) {
             self.withdraw(&settings, access);
             return Ok(());
         }
         let is_granted = settings.satisfies(self.manifest, access);
         match access {
             Access::Read(mount) | Access::Write(mount) if !is_granted || given(&args.folder, mount).is_some() => {
-                if let Some(folder) = self.value(given(&args.folder, mount), format!("Let it {access}? Which folder (empty to decline):"))? {
+                if let Some(folder) = self
+                    .value(given(&args.folder, mount), format!("Let it {access}? Which folder (empty to decline):"))?
+                {
                     self.withdraw(&settings, access);
                     let key = if matches!(access, Access::Read(_)) { "read" } else { "write" };
                     self.editor.set_in(name, key, mount, absolute(Path::new(&folder))?.display().to_string());
                 }
             }
             Access::Env(variable) if !is_granted || given(&args.env, variable).is_some() => {
-                let value = self.value(given(&args.env, variable), format!("Let it {access}? With which value (empty to decline):"))?;
+                let value = self.value(
+                    given(&args.env, variable),
+                    format!("Let it {access}? With which value (empty to decline):"),
+                )?;
                 value.into_iter().for_each(|value| self.editor.set_in(name, "env", variable, value));
             }
             Access::Net(asked) if !is_granted => {
@@ -141,9 +173,13 @@ impl Settling<'_> {
                     self.editor.add_to(name, "net", &origin);
                 }
             }
-            Access::Allow(feature) if !is_granted && self.agrees(access)? => self.editor.add_to(name, "allow", &feature.to_string()),
+            Access::Allow(feature) if !is_granted && self.agrees(access)? => {
+                self.editor.add_to(name, "allow", &feature.to_string())
+            }
             Access::Secret { origin, header, prefix } => {
-                let origin = settings.requested_origin(self.manifest, origin).filter(|origin| settings.net.iter().any(|granted| granted.covers(origin)));
+                let origin = settings
+                    .requested_origin(self.manifest, origin)
+                    .filter(|origin| settings.net.iter().any(|granted| granted.covers(origin)));
                 let Some(origin) = origin.map(|origin| origin.to_string()) else { return Ok(()) };
                 let flag = |flags| names.iter().find_map(|name| given(flags, name));
                 let source = match (flag(&args.secret_env), flag(&args.secret_file)) {
@@ -154,7 +190,10 @@ impl Settling<'_> {
                 };
                 if let Some((key, source)) = source {
                     self.withdraw(&settings, access);
-                    self.editor.add_secret(name, &[("origin", &origin), ("header", header), ("prefix", prefix), (key, &source)]);
+                    self.editor.add_secret(
+                        name,
+                        &[("origin", &origin), ("header", header), ("prefix", prefix), (key, &source)],
+                    );
                 }
             }
             _ => {}
@@ -163,8 +202,13 @@ impl Settling<'_> {
     }
 
     fn typed_secret(&mut self, origin: &str, header: &str) -> Result<Option<String>> {
-        let secret = terminal::ask_secret(&format!("The secret to send to {origin} in {} (empty to decline):", visible(header)))?.context(NO_ANSWER)?;
-        let file = secrets_folder(self.paths, &self.args.name).join(hex::encode(&crate::crypto::sha256(format!("{origin} {header}").as_bytes())[..8]));
+        let secret = terminal::ask_secret(&format!(
+            "The secret to send to {origin} in {} (empty to decline):",
+            visible(header)
+        ))?
+        .context(NO_ANSWER)?;
+        let file = secrets_folder(self.paths, &self.args.name)
+            .join(hex::encode(&crate::crypto::sha256(format!("{origin} {header}").as_bytes())[..8]));
         Ok((!secret.is_empty()).then(|| {
             self.secrets.push((file.clone(), secret));
             file.display().to_string()
@@ -174,7 +218,9 @@ impl Settling<'_> {
     fn withdraw(&mut self, settings: &PluginSettings, access: &Access) {
         let name = &self.args.name;
         match access {
-            Access::Read(mount) | Access::Write(mount) => ["read", "write"].iter().for_each(|key| self.editor.remove_in(name, key, mount)),
+            Access::Read(mount) | Access::Write(mount) => {
+                ["read", "write"].iter().for_each(|key| self.editor.remove_in(name, key, mount))
+            }
             Access::Env(variable) => self.editor.remove_in(name, "env", variable),
             Access::Allow(feature) => self.editor.retain(name, "allow", |at| settings.allow[at] != *feature),
             Access::Net(origin) => {
@@ -184,7 +230,10 @@ impl Settling<'_> {
             }
             Access::Secret { origin, header, .. } => {
                 let origin = settings.requested_origin(self.manifest, origin);
-                self.editor.retain(name, "secret", |at| Some(&settings.secret[at].origin) != origin.as_ref() || !settings.secret[at].header.eq_ignore_ascii_case(header));
+                self.editor.retain(name, "secret", |at| {
+                    Some(&settings.secret[at].origin) != origin.as_ref()
+                        || !settings.secret[at].header.eq_ignore_ascii_case(header)
+                });
             }
         }
     }

@@ -15,20 +15,36 @@ pub fn barred(text: &str) -> String {
 
 /// Everything in a manifest, one line of text for each line that may change.
 fn every_word(manifest: &Manifest) -> String {
-    let mut lines = vec![format!("version: {}", Value::from(manifest.version.clone())), format!("instructions: {}", Value::from(manifest.instructions.clone()))];
-    lines.extend(manifest.requests.iter().map(|request| format!("asks to {}: {}", request.access, Value::from(&*request.reason))));
+    let mut lines = vec![
+        format!("version: {}", Value::from(manifest.version.clone())),
+        format!("instructions: {}", Value::from(manifest.instructions.clone())),
+    ];
+    lines.extend(
+        manifest
+            .requests
+            .iter()
+            .map(|request| format!("asks to {}: {}", request.access, Value::from(&*request.reason))),
+    );
     lines.extend(manifest.options.iter().map(|option| format!("option {}", serde_json::json!(option))));
     for (noun, definition) in manifest.offer.definitions() {
-        let members = definition.0.iter().flat_map(|(member, value)| format!("{member}: {value:#}").lines().map(String::from).collect::<Vec<_>>());
+        let members = definition
+            .0
+            .iter()
+            .flat_map(|(member, value)| format!("{member}: {value:#}").lines().map(String::from).collect::<Vec<_>>());
         lines.extend(members.map(|line| format!("{noun} {}: {line}", definition.key())));
     }
-    lines.extend(manifest.offer.tools.iter().map(|tool| format!("tool {}: task: {:?}", tool.definition.key(), tool.task)));
+    lines.extend(
+        manifest.offer.tools.iter().map(|tool| format!("tool {}: task: {:?}", tool.definition.key(), tool.task)),
+    );
     for skill in &manifest.offer.skills {
         for (path, payload) in &skill.files {
-            let text = if let Payload::Text(text) = payload { text.clone() } else { Digest::of(payload.bytes()).to_string() };
+            let text =
+                if let Payload::Text(text) = payload { text.clone() } else { Digest::of(payload.bytes()).to_string() };
             lines.extend(text.split('\n').map(|line| format!("skill {}/{path}: {line}", skill.frontmatter.key())));
         }
-        lines.extend(skill.extra.iter().map(|(member, value)| format!("skill {}: {member}: {value}", skill.frontmatter.key())));
+        lines.extend(
+            skill.extra.iter().map(|(member, value)| format!("skill {}: {member}: {value}", skill.frontmatter.key())),
+        );
     }
     lines.iter().map(|line| format!("{}\n", visible(line))).collect()
 }
@@ -44,12 +60,17 @@ fn has_hidden(value: &Value) -> bool {
 }
 
 pub fn introduction(name: &str, digest: Digest, manifest: &Manifest, settings: &PluginSettings, full: bool) -> String {
-    let version = manifest.version.as_deref().map_or("(a plain component)".into(), |version| visible(&shortened(version, 40)).into_owned());
+    let version = manifest
+        .version
+        .as_deref()
+        .map_or("(a plain component)".into(), |version| visible(&shortened(version, 40)).into_owned());
     let mut text = format!("{name} {version}\n{digest}\n\nIt offers:");
     if full {
         text += &barred(every_word(manifest).trim_end());
     } else {
-        text.extend(manifest.instructions.iter().map(|instructions| format!("\n  instructions{}", barred(instructions))));
+        text.extend(
+            manifest.instructions.iter().map(|instructions| format!("\n  instructions{}", barred(instructions))),
+        );
         for (noun, definition) in manifest.offer.definitions() {
             let description = Some(definition.text("description")).filter(|description| !description.is_empty());
             text += &format!("\n  {noun} {}{}", visible(definition.key()), description.map(barred).unwrap_or_default());
@@ -71,7 +92,9 @@ pub fn differences(old_digest: Digest, old: &Manifest, new: &Manifest) -> String
     let diff = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(2)).diff_lines(&old, &new);
     let changed = diff.iter_all_changes().filter(|change| change.tag() != similar::ChangeTag::Equal);
     match changed.map(|change| format!("\n  {} {}", change.tag(), change.value().trim_end())).collect::<String>() {
-        lines if lines.is_empty() => format!("\nIts code differs from the accepted {old_digest}, and its words and requests do not."),
+        lines if lines.is_empty() => {
+            format!("\nIts code differs from the accepted {old_digest}, and its words and requests do not.")
+        }
         lines => format!("\nSince the accepted {old_digest}, its code has changed, and this has:{lines}"),
     }
 }
@@ -86,7 +109,12 @@ pub fn renames(catalog: &Catalog, name: &str) -> Vec<String> {
         for (listed, entry) in catalog.section(section) {
             let own = wanted(&entry.plugin, entry.plugin.definition(section, entry.index).key());
             if *listed != own && ours.contains(&own) {
-                lines.push(format!("The {noun} {} of {} is renamed to {}, as its name is disputed or reserved.", quoted(&own), entry.plugin.guest.name, quoted(listed)));
+                lines.push(format!(
+                    "The {noun} {} of {} is renamed to {}, as its name is disputed or reserved.",
+                    quoted(&own),
+                    entry.plugin.guest.name,
+                    quoted(listed)
+                ));
             }
         }
     }
@@ -94,7 +122,12 @@ pub fn renames(catalog: &Catalog, name: &str) -> Vec<String> {
 }
 
 fn sees_private_data(settings: &PluginSettings) -> bool {
-    let private = |grant: &Access| matches!(grant, Access::Read(_) | Access::Write(_) | Access::Env(_) | Access::Secret { .. } | Access::Allow(Feature::Roots));
+    let private = |grant: &Access| {
+        matches!(
+            grant,
+            Access::Read(_) | Access::Write(_) | Access::Env(_) | Access::Secret { .. } | Access::Allow(Feature::Roots)
+        )
+    };
     settings.enabled && settings.grants().iter().any(private)
 }
 
@@ -105,7 +138,11 @@ fn reaches_network(settings: &PluginSettings) -> bool {
 pub fn outcome(name: &str, all: &Settings, manifest: &Manifest) -> String {
     let settings = all.of(name);
     let grants = crate::catalog::status::granted(&settings);
-    let mut text = if grants.is_empty() { format!("\n{name} is granted nothing.") } else { format!("\n{name} may:\n  {}", grants.join("\n  ")) };
+    let mut text = if grants.is_empty() {
+        format!("\n{name} is granted nothing.")
+    } else {
+        format!("\n{name} may:\n  {}", grants.join("\n  "))
+    };
     let declined = manifest.requests.iter().filter(|request| !settings.satisfies(manifest, &request.access));
     text.extend(declined.map(|request| format!("\nDeclined: {}", request.access)));
 
@@ -119,17 +156,26 @@ pub fn outcome(name: &str, all: &Settings, manifest: &Manifest) -> String {
         warn(format!("the secret for {} travels unencrypted.", secret.origin));
     }
     let others = |has: fn(&PluginSettings) -> bool| {
-        let names: Vec<_> = all.plugin.iter().filter(|(other, settings)| *other != name && has(settings)).map(|(other, _)| other.as_str()).collect();
+        let names: Vec<_> = all
+            .plugin
+            .iter()
+            .filter(|(other, settings)| *other != name && has(settings))
+            .map(|(other, _)| other.as_str())
+            .collect();
         (!names.is_empty()).then(|| names.join(", "))
     };
     if sees_private_data(&settings) && reaches_network(&settings) {
         warn(format!("{name} has both private data and the network, so it could send one to the other."));
     }
     if let Some(others) = others(reaches_network).filter(|_| sees_private_data(&settings)) {
-        warn(format!("{name} has private data and the network is open to {others}. A model can be steered to carry data between them."));
+        warn(format!(
+            "{name} has private data and the network is open to {others}. A model can be steered to carry data between them."
+        ));
     }
     if let Some(others) = others(sees_private_data).filter(|_| reaches_network(&settings)) {
-        warn(format!("{name} has the network and private data is open to {others}. A model can be steered to carry data between them."));
+        warn(format!(
+            "{name} has the network and private data is open to {others}. A model can be steered to carry data between them."
+        ));
     }
     text
 }

@@ -18,7 +18,9 @@ fn credentials(reference: &Reference) -> RegistryAuth {
     let server = if reference.registry() == "docker.io" { "https://index.docker.io/v1/" } else { reference.registry() };
     match docker_credential::get_credential(server) {
         Ok(DockerCredential::UsernamePassword(name, password)) => RegistryAuth::Basic(name, password),
-        Ok(DockerCredential::IdentityToken(token)) => RegistryAuth::Basic("00000000-0000-0000-0000-000000000000".into(), token),
+        Ok(DockerCredential::IdentityToken(token)) => {
+            RegistryAuth::Basic("00000000-0000-0000-0000-000000000000".into(), token)
+        }
         Err(_) => RegistryAuth::Anonymous,
     }
 }
@@ -29,11 +31,20 @@ pub async fn pull(reference: &Reference, settings: &ServerSettings) -> Result<(V
     let roots = crate::trust::extra_roots(settings.ca_file.as_deref())?;
     let client = Client::try_from(ClientConfig {
         // As with Docker, a registry on this machine needs no TLS.
-        protocol: if crate::settings::AuthSettings::check_secure(&plain).is_ok() { ClientProtocol::Http } else { ClientProtocol::Https },
-        extra_root_certificates: roots.iter().map(|root| Certificate { encoding: CertificateEncoding::Der, data: root.to_vec() }).collect(),
+        protocol: if crate::settings::AuthSettings::check_secure(&plain).is_ok() {
+            ClientProtocol::Http
+        } else {
+            ClientProtocol::Https
+        },
+        extra_root_certificates: roots
+            .iter()
+            .map(|root| Certificate { encoding: CertificateEncoding::Der, data: root.to_vec() })
+            .collect(),
         https_proxy: crate::trust::proxy_for(settings, &plain).map(ToString::to_string),
         platform_resolver: Some(Box::new(|entries| {
-            let for_wasm = entries.iter().find(|entry| entry.platform.as_ref().is_some_and(|platform| platform.architecture.to_string() == "wasm"));
+            let for_wasm = entries.iter().find(|entry| {
+                entry.platform.as_ref().is_some_and(|platform| platform.architecture.to_string() == "wasm")
+            });
             for_wasm.or(entries.first()).map(|entry| entry.digest.clone())
         })),
         read_timeout: Some(STALL),
@@ -46,10 +57,16 @@ pub async fn pull(reference: &Reference, settings: &ServerSettings) -> Result<(V
     for layer in manifest.layers.iter().take(MOST_LAYERS) {
         let blob = client.pull_blob_stream(reference, layer).await?;
         let bytes = download(layer.size.try_into().ok(), blob.stream, settings).await?;
-        ensure!(Digest::of(&bytes).to_string() == layer.digest, "a layer does not have the digest that its manifest gives");
+        ensure!(
+            Digest::of(&bytes).to_string() == layer.digest,
+            "a layer does not have the digest that its manifest gives"
+        );
         if bytes.starts_with(PREAMBLE) {
             let tag = reference.tag().map(|tag| format!(":{tag}")).unwrap_or_default();
-            return Ok((bytes, format!("oci://{}/{}{tag}@{manifest_digest}", reference.registry(), reference.repository())));
+            return Ok((
+                bytes,
+                format!("oci://{}/{}{tag}@{manifest_digest}", reference.registry(), reference.repository()),
+            ));
         }
     }
     bail!("none of its layers is a WebAssembly component")

@@ -23,13 +23,20 @@ impl Source {
     /// A relative path is taken from `base`.
     pub fn parse(text: &str, base: &Path) -> Result<Self> {
         let path = crate::paths::resolve(base, Path::new(text));
-        let names_a_registry = text.split_once('/').is_some_and(|(first, _)| !first.starts_with('.') && first.contains(['.', ':']) || first == "localhost");
-        let registry = |reference: &str| Ok(Self::Registry(reference.parse().with_context(|| format!("{reference} is not an OCI reference"))?));
+        let names_a_registry = text
+            .split_once('/')
+            .is_some_and(|(first, _)| !first.starts_with('.') && first.contains(['.', ':']) || first == "localhost");
+        let registry = |reference: &str| {
+            Ok(Self::Registry(reference.parse().with_context(|| format!("{reference} is not an OCI reference"))?))
+        };
         match text.split_once("://") {
             Some(("oci", reference)) => registry(reference),
             Some(_) => {
                 let url = Url::parse(text).context("the source is not a URL")?;
-                ensure!(url.username().is_empty() && url.password().is_none(), "the source is written to toolbay.toml, so it may hold no password");
+                ensure!(
+                    url.username().is_empty() && url.password().is_none(),
+                    "the source is written to toolbay.toml, so it may hold no password"
+                );
                 AuthSettings::check_secure(&url).map(|()| Self::Web(url))
             }
             None if names_a_registry && !path.exists() && !text.ends_with(".wasm") => registry(text),
@@ -60,7 +67,10 @@ impl Source {
             Self::File(path) => crate::loader::read_component(path, settings.component_size)?,
             Self::Registry(reference) => return oci::pull(reference, settings).await,
             Self::Web(url) => {
-                let client = crate::trust::http_client(settings)?.https_only(url.scheme() == "https").read_timeout(STALL).build()?;
+                let client = crate::trust::http_client(settings)?
+                    .https_only(url.scheme() == "https")
+                    .read_timeout(STALL)
+                    .build()?;
                 let response = client.get(url.clone()).send().await?.error_for_status()?;
                 download(response.content_length(), response.bytes_stream(), settings).await?
             }
@@ -80,7 +90,11 @@ impl std::fmt::Display for Source {
 }
 
 /// Counts what arrives, whatever `length` promised.
-pub async fn download<E>(length: Option<u64>, chunks: impl Stream<Item = Result<Bytes, E>>, settings: &ServerSettings) -> Result<Vec<u8>>
+pub async fn download<E>(
+    length: Option<u64>,
+    chunks: impl Stream<Item = Result<Bytes, E>>,
+    settings: &ServerSettings,
+) -> Result<Vec<u8>>
 where
     E: std::error::Error + Send + Sync + 'static,
 {

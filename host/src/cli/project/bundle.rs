@@ -13,7 +13,9 @@ fn write(file: &Path, text: &str) -> Result<()> {
     if std::fs::read(file).is_ok_and(|old| old == text.as_bytes()) {
         return Ok(());
     }
-    std::fs::create_dir_all(file.parent().unwrap_or(file)).and_then(|()| std::fs::write(file, text)).with_context(|| format!("cannot write {}", file.display()))
+    std::fs::create_dir_all(file.parent().unwrap_or(file))
+        .and_then(|()| std::fs::write(file, text))
+        .with_context(|| format!("cannot write {}", file.display()))
 }
 
 /// Keeps the repository's layout, by which an SDK finds the WIT.
@@ -27,5 +29,7 @@ pub fn write_sdk(language: Language, folder: &Path) -> Result<()> {
 pub fn write_template(language: Language, name: &str, root: &Path) -> Result<()> {
     let template = format!("plugins/templates/{}/", language.name());
     let mut wanted = FILES.iter().filter_map(|(path, text)| Some((path.strip_prefix(&template)?, text)));
-    wanted.try_for_each(|(path, text)| write(&root.join(path.strip_suffix(".in").unwrap_or(path)), &text.replace("__NAME__", name)))
+    wanted.try_for_each(|(path, text)| {
+        write(&root.join(path.strip_suffix(".in").unwrap_or(path)), &text.replace("__NAME__", name))
+    })
 }

@@ -16,14 +16,17 @@ pub async fn build(root: &Path) -> Result<PathBuf> {
     let output = cargo.stdout(Stdio::piped()).spawn()?.wait_with_output().await?;
     ensure!(output.status.success(), "cargo did not build {}", root.display());
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().map_while(Result::ok);
-    let files = messages.flat_map(|mut message| serde_json::from_value::<Vec<PathBuf>>(message["filenames"].take()).unwrap_or_default());
+    let files = messages.flat_map(|mut message| {
+        serde_json::from_value::<Vec<PathBuf>>(message["filenames"].take()).unwrap_or_default()
+    });
     // The project's own crate is the last to be built.
     let component = files.filter(|file| file.extension().is_some_and(|extension| extension == "wasm")).last();
     component.context("cargo built no component; Cargo.toml needs `crate-type = [\"cdylib\"]` under [lib]")
 }
 
 async fn add_target(root: &Path) -> Result<()> {
-    let libraries = tool(&["rustc"], GET_RUST, root)?.args(["--print", "target-libdir", "--target", TARGET]).output().await?;
+    let libraries =
+        tool(&["rustc"], GET_RUST, root)?.args(["--print", "target-libdir", "--target", TARGET]).output().await?;
     if !Path::new(String::from_utf8_lossy(&libraries.stdout).trim()).is_dir() {
         let advice = format!("it is needed to add the target {TARGET}; {GET_RUST}");
         let added = tool(&["rustup"], &advice, root)?.args(["target", "add", TARGET]).status().await?;

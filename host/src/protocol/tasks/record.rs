@@ -43,7 +43,19 @@ impl Task {
         let now = now_ms();
         let (expires, lease_ends) = (now + lifetime.as_millis() as i64, now + lease.as_millis() as i64);
         let (requests, answers) = (Object::new(), Object::new());
-        Self { version: VERSION, status: Status::Working, created: now, updated: now, expires, lease_ends, scopes, requests, answers, result: None, error: None }
+        Self {
+            version: VERSION,
+            status: Status::Working,
+            created: now,
+            updated: now,
+            expires,
+            lease_ends,
+            scopes,
+            requests,
+            answers,
+            result: None,
+            error: None,
+        }
     }
 
     pub fn is_live(&self) -> bool {
@@ -74,7 +86,9 @@ impl Task {
     }
 
     pub fn describe(self, id: &str) -> Object {
-        let time = |ms: i64| humantime::format_rfc3339_millis(SystemTime::UNIX_EPOCH + Duration::from_millis(ms as u64)).to_string();
+        let time = |ms: i64| {
+            humantime::format_rfc3339_millis(SystemTime::UNIX_EPOCH + Duration::from_millis(ms as u64)).to_string()
+        };
         let mut members = object(json!({
             "taskId": id,
             "status": self.status,
@@ -108,7 +122,9 @@ impl From<Unchanged> for Error {
     fn from(why: Unchanged) -> Self {
         match why {
             Unchanged::Gone => Self::invalid_params("There is no such task, or it has expired"),
-            Unchanged::Store(store::Error::Full) => Self::unavailable("This caller's tasks have no more room (`task_store_size` under [server])"),
+            Unchanged::Store(store::Error::Full) => {
+                Self::unavailable("This caller's tasks have no more room (`task_store_size` under [server])")
+            }
             Unchanged::Store(error) => error.into(),
         }
     }
@@ -127,7 +143,11 @@ impl Handle {
             expected: Some(expected),
             lifetime: Some(Duration::from_millis((task.expires - now_ms()).max(0) as u64)),
             // A failure can always be recorded.
-            quota: if task.error.is_some() { crate::settings::Size::mib(1 << 20) } else { self.host.settings.task_store_size },
+            quota: if task.error.is_some() {
+                crate::settings::Size::mib(1 << 20)
+            } else {
+                self.host.settings.task_store_size
+            },
         };
         self.host.store.write(&self.space, write).await.map_err(Unchanged::Store)
     }
@@ -139,10 +159,13 @@ impl Handle {
     /// Applies a change atomically, if it says that it made one, and returns the task.
     pub async fn change(&self, mut change: impl FnMut(&mut Task) -> bool) -> Result<Task, Unchanged> {
         loop {
-            let stored = self.host.store.get(&self.space, &self.id).await.map_err(Unchanged::Store)?.ok_or(Unchanged::Gone)?;
+            let stored =
+                self.host.store.get(&self.space, &self.id).await.map_err(Unchanged::Store)?.ok_or(Unchanged::Gone)?;
             let mut task: Task = serde_json::from_slice(&stored).map_err(|error| Unchanged::Store(error.into()))?;
             if task.version > VERSION {
-                return Err(Unchanged::Store(store::Error::Unavailable(anyhow::anyhow!("a task was stored by a newer Toolbay"))));
+                return Err(Unchanged::Store(store::Error::Unavailable(anyhow::anyhow!(
+                    "a task was stored by a newer Toolbay"
+                ))));
             }
             if !change(&mut task) || self.write(&task, Some(stored)).await? {
                 return Ok(task);

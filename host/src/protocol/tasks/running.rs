@@ -20,10 +20,18 @@ pub struct Running {
 }
 
 /// Returns once the task is stored, so that any poll finds it.
-pub async fn start(request: &Arc<Request>, entry: Entry, operation: Arc<Operation>, progress: Progress) -> Result<Body, Error> {
+pub async fn start(
+    request: &Arc<Request>,
+    entry: Entry,
+    operation: Arc<Operation>,
+    progress: Progress,
+) -> Result<Body, Error> {
     let (host, request) = (request.host().clone(), request.clone());
     let Ok(room) = host.live_tasks.clone().try_acquire_owned() else {
-        return Ok(tools::failure(&request, "Too many tasks are unfinished (`tasks` and `queue` under [server]); try again later".into()));
+        return Ok(tools::failure(
+            &request,
+            "Too many tasks are unfinished (`tasks` and `queue` under [server]); try again later".into(),
+        ));
     };
     let running = Running { handle: Handle::new(&request, &crate::crypto::unguessable_id()), answered: Notify::new() };
     let task = Task::new(host.settings.task_lifetime.0, host.settings.task_lease.0, entry.tool().scopes.clone());
@@ -58,9 +66,17 @@ impl Running {
         let lease = self.handle.host.settings.task_lease.0;
         let mut pause = lease / 3;
         loop {
-            let nudged = async { while notices.recv().await.is_ok_and(|notice| !matches!(notice, Notice::Task(id) if id == self.handle.id)) {} };
+            let nudged = async {
+                while notices
+                    .recv()
+                    .await
+                    .is_ok_and(|notice| !matches!(notice, Notice::Task(id) if id == self.handle.id))
+                {}
+            };
             _ = tokio::time::timeout(pause, nudged).await;
-            let renew = |task: &mut Task| task.is_live().then(|| task.lease_ends = now_ms() + lease.as_millis() as i64).is_some();
+            let renew = |task: &mut Task| {
+                task.is_live().then(|| task.lease_ends = now_ms() + lease.as_millis() as i64).is_some()
+            };
             pause = match self.handle.change(renew).await {
                 Ok(task) if task.is_live() => {
                     if task.requests.is_empty() && !task.answers.is_empty() {
@@ -103,7 +119,8 @@ impl Running {
             return Ok(questions);
         }
         let prefix = format!("{}.", round + 1);
-        let requests: Object = questions.into_iter().map(|(key, question)| (format!("{prefix}{key}"), question)).collect();
+        let requests: Object =
+            questions.into_iter().map(|(key, question)| (format!("{prefix}{key}"), question)).collect();
         let put = |task: &mut Task| {
             (task.requests, task.answers) = (requests.clone(), Object::new());
             task.set_status(Status::InputRequired)
@@ -114,7 +131,11 @@ impl Running {
             self.answered.notified().await;
             let task = self.change(|_| false).await.map_err(unkept)?;
             if task.answers.len() == requests.len() {
-                return Ok(task.answers.into_iter().filter_map(|(key, answer)| Some((key.strip_prefix(&prefix)?.into(), answer))).collect());
+                return Ok(task
+                    .answers
+                    .into_iter()
+                    .filter_map(|(key, answer)| Some((key.strip_prefix(&prefix)?.into(), answer)))
+                    .collect());
             }
         }
     }

@@ -7,9 +7,32 @@ use std::sync::LazyLock;
 
 /// Members that the WIT's own fields or the protocol layer set.
 const RESERVED: [&str; 26] = [
-    "name", "uri", "uriTemplate", "description", "mimeType", "inputSchema", "outputSchema", "execution", "arguments",
-    "required", "type", "text", "data", "blob", "resource", "content", "contents", "messages", "structuredContent",
-    "isError", "resultType", "requestState", "inputRequests", "taskId", "ttlMs", "cacheScope",
+    "name",
+    "uri",
+    "uriTemplate",
+    "description",
+    "mimeType",
+    "inputSchema",
+    "outputSchema",
+    "execution",
+    "arguments",
+    "required",
+    "type",
+    "text",
+    "data",
+    "blob",
+    "resource",
+    "content",
+    "contents",
+    "messages",
+    "structuredContent",
+    "isError",
+    "resultType",
+    "requestState",
+    "inputRequests",
+    "taskId",
+    "ttlMs",
+    "cacheScope",
 ];
 
 pub fn checked(extra: Value) -> Result<Object, String> {
@@ -32,7 +55,9 @@ pub fn checked(extra: Value) -> Result<Object, String> {
         } });
         jsonschema::draft202012::new(&schema).expect("a valid schema")
     });
-    KNOWN.validate(&extra).map_err(|error| format!("{} in an `extra` field: {}", error.instance_path(), error.masked()))?;
+    KNOWN
+        .validate(&extra)
+        .map_err(|error| format!("{} in an `extra` field: {}", error.instance_path(), error.masked()))?;
     let Value::Object(extra) = extra else { return Err("an `extra` field is not a JSON object".into()) };
     match RESERVED.iter().find(|member| extra.contains_key(**member)) {
         Some(member) => Err(format!("an `extra` field may not set `{member}`")),

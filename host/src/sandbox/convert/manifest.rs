@@ -2,7 +2,10 @@
 
 use super::super::bindings::{definitions as wit, dynamic};
 use super::{Converter, Result, cache_hint};
-use crate::model::{Access, AccessRequest, Changes, Definition, Feature, Manifest, Offer, OptionDefinition, Payload, Skill, TaskSupport, TemplateDefinition, ToolDefinition};
+use crate::model::{
+    Access, AccessRequest, Changes, Definition, Feature, Manifest, Offer, OptionDefinition, Payload, Skill,
+    TaskSupport, TemplateDefinition, ToolDefinition,
+};
 use serde_json::Value;
 
 const FRONT_MATTER_SIZE: usize = 64 << 10;
@@ -27,7 +30,10 @@ impl Converter<'_> {
     }
 
     pub fn changes(&mut self, changes: dynamic::Changes) -> Result<Changes> {
-        Ok(Changes { offer: self.offer(changes.offer)?, hidden: self.each(changes.hidden, Self::text)?.into_iter().collect() })
+        Ok(Changes {
+            offer: self.offer(changes.offer)?,
+            hidden: self.each(changes.hidden, Self::text)?.into_iter().collect(),
+        })
     }
 
     fn request(&mut self, request: wit::AccessRequest) -> Result<AccessRequest> {
@@ -36,7 +42,9 @@ impl Converter<'_> {
             wit::Access::Write(mount) => Access::Write(mount),
             wit::Access::Net(origin) => Access::Net(origin),
             wit::Access::Env(name) => Access::Env(name),
-            wit::Access::Secret(wit::SecretRequest { origin, header, prefix }) => Access::Secret { origin, header, prefix },
+            wit::Access::Secret(wit::SecretRequest { origin, header, prefix }) => {
+                Access::Secret { origin, header, prefix }
+            }
             wit::Access::Allow(name) => Access::Allow(Feature::parse(&name).map_err(|why| self.invalid(why))?),
         };
         Ok(AccessRequest { access, reason: request.reason })
@@ -71,13 +79,20 @@ impl Converter<'_> {
 
     fn template(&mut self, template: wit::TemplateDefinition) -> Result<TemplateDefinition> {
         let wit::TemplateDefinition { uri_template, name, title, description, mime_type, listable, extra } = template;
-        let members = [("uriTemplate", Some(uri_template)), ("name", Some(name)), ("title", title), ("description", description), ("mimeType", mime_type)];
+        let members = [
+            ("uriTemplate", Some(uri_template)),
+            ("name", Some(name)),
+            ("title", title),
+            ("description", description),
+            ("mimeType", mime_type),
+        ];
         Ok(TemplateDefinition { definition: self.definition(members, extra)?, listable })
     }
 
     fn prompt(&mut self, prompt: wit::PromptDefinition) -> Result<Definition> {
         let arguments = self.each(prompt.arguments, |convert, argument| {
-            let Definition(mut object) = convert.definition([("name", Some(argument.name)), ("description", argument.description)], argument.extra)?;
+            let Definition(mut object) = convert
+                .definition([("name", Some(argument.name)), ("description", argument.description)], argument.extra)?;
             object.insert("required".into(), argument.required.into());
             Ok(object)
         })?;
@@ -88,11 +103,13 @@ impl Converter<'_> {
     }
 
     fn skill(&mut self, skill: wit::SkillDefinition) -> Result<Skill> {
-        let files = self.each(skill.files, |convert, file| Ok((convert.text(file.path)?, convert.payload(file.payload)?)))?;
+        let files =
+            self.each(skill.files, |convert, file| Ok((convert.text(file.path)?, convert.payload(file.payload)?)))?;
         let Some((_, Payload::Text(text))) = files.iter().find(|(path, _)| path == "SKILL.md") else {
             return Err(self.invalid("a skill has no text file SKILL.md"));
         };
-        let frontmatter = front_matter(text).map_err(|why| self.invalid(format!("the front matter of a SKILL.md {why}")))?;
+        let frontmatter =
+            front_matter(text).map_err(|why| self.invalid(format!("the front matter of a SKILL.md {why}")))?;
         Ok(Skill { frontmatter, files, extra: self.extra(skill.extra)? })
     }
 }
@@ -106,6 +123,7 @@ fn front_matter(text: &str) -> Result<Definition> {
         return Err(format!("has over {FRONT_MATTER_SIZE} bytes"));
     }
     let options = serde_saphyr::options! { strict_booleans: true };
-    let parsed: Value = serde_saphyr::from_str_with_options(&yaml, options).map_err(|error| format!("is not YAML: {error}"))?;
+    let parsed: Value =
+        serde_saphyr::from_str_with_options(&yaml, options).map_err(|error| format!("is not YAML: {error}"))?;
     crate::model::json::from_plugin("block", &parsed.to_string())
 }

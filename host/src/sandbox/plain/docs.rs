@@ -8,7 +8,9 @@ pub struct Docs(Vec<Value>);
 impl Docs {
     pub fn of(wasm: &[u8]) -> Self {
         let sections = Parser::new(0).parse_all(wasm).map_while(Result::ok).filter_map(|payload| match payload {
-            Payload::CustomSection(section) if section.name() == "package-docs" => serde_json::from_slice(section.data().get(1..)?).ok(),
+            Payload::CustomSection(section) if section.name() == "package-docs" => {
+                serde_json::from_slice(section.data().get(1..)?).ok()
+            }
             _ => None,
         });
         Self(sections.collect())

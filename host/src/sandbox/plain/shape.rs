@@ -47,13 +47,24 @@ impl Shape {
             Type::List(list) if list.ty() == Type::U8 => Self::Bytes,
             Type::List(list) => Self::List(Self::of(&list.ty())?.into()),
             Type::Tuple(tuple) => Self::Tuple(tuple.types().map(|ty| Self::of(&ty)).collect::<Result<_, _>>()?),
-            Type::Record(record) => Self::Record(record.fields().map(|field| Ok((field.name.into(), Self::of(&field.ty)?))).collect::<Result<_, &str>>()?),
-            Type::Variant(variant) => Self::Variant(variant.cases().map(|case| Ok((case.name.into(), optional(case.ty)?))).collect::<Result<_, &str>>()?),
+            Type::Record(record) => Self::Record(
+                record
+                    .fields()
+                    .map(|field| Ok((field.name.into(), Self::of(&field.ty)?)))
+                    .collect::<Result<_, &str>>()?,
+            ),
+            Type::Variant(variant) => Self::Variant(
+                variant.cases().map(|case| Ok((case.name.into(), optional(case.ty)?))).collect::<Result<_, &str>>()?,
+            ),
             Type::Enum(names) => Self::Enum(names.names().map(String::from).collect()),
             Type::Flags(names) => Self::Flags(names.names().map(String::from).collect()),
-            Type::Option(option) if matches!(option.ty(), Type::Option(_)) => return Err("JSON cannot tell the two kinds of none in an option of an option apart"),
+            Type::Option(option) if matches!(option.ty(), Type::Option(_)) => {
+                return Err("JSON cannot tell the two kinds of none in an option of an option apart");
+            }
             Type::Option(option) => Self::Option(Self::of(&option.ty())?.into()),
-            Type::Result(result) => Self::Result(optional(result.ok())?.map(Box::new), optional(result.err())?.map(Box::new)),
+            Type::Result(result) => {
+                Self::Result(optional(result.ok())?.map(Box::new), optional(result.err())?.map(Box::new))
+            }
             Type::Own(_) | Type::Borrow(_) => return Err(HANDLES),
             _ => return Err("it uses streams, futures or another type that came after WASI 0.2"),
         })
@@ -81,8 +92,12 @@ impl Shape {
     pub fn schema(&self) -> Value {
         match self {
             Self::Bool => json!({ "type": "boolean" }),
-            Self::Integer { signed: false, bits } => json!({ "type": "integer", "minimum": 0, "maximum": u64::MAX >> (64 - bits) }),
-            Self::Integer { bits, .. } => json!({ "type": "integer", "minimum": i64::MIN >> (64 - bits), "maximum": i64::MAX >> (64 - bits) }),
+            Self::Integer { signed: false, bits } => {
+                json!({ "type": "integer", "minimum": 0, "maximum": u64::MAX >> (64 - bits) })
+            }
+            Self::Integer { bits, .. } => {
+                json!({ "type": "integer", "minimum": i64::MIN >> (64 - bits), "maximum": i64::MAX >> (64 - bits) })
+            }
             Self::Float32 | Self::Float64 => json!({ "type": "number" }),
             Self::Char => json!({ "type": "string", "minLength": 1, "maxLength": 1 }),
             Self::String => json!({ "type": "string" }),

@@ -12,18 +12,25 @@ pub fn from_json(shape: &Shape, value: Value) -> Result<Val, String> {
     Ok(match (shape, value) {
         (Shape::Bool, Value::Bool(value)) => Val::Bool(value),
         (Shape::Integer { signed, bits }, Value::Number(number)) => {
-            let whole = number.as_i128().or(number.as_f64().filter(|float| float.fract() == 0.0).map(|float| float as i128));
+            let whole =
+                number.as_i128().or(number.as_f64().filter(|float| float.fract() == 0.0).map(|float| float as i128));
             whole.and_then(|whole| integer(*signed, *bits, whole)).ok_or_else(wrong)?
         }
-        (Shape::Float32, Value::Number(number)) => Val::Float32(number.as_f64().map(|wide| wide as f32).filter(|float| float.is_finite()).ok_or_else(wrong)?),
+        (Shape::Float32, Value::Number(number)) => {
+            Val::Float32(number.as_f64().map(|wide| wide as f32).filter(|float| float.is_finite()).ok_or_else(wrong)?)
+        }
         (Shape::Float64, Value::Number(number)) => Val::Float64(number.as_f64().ok_or_else(wrong)?),
         (Shape::Char, Value::String(text)) => Val::Char(text.parse().map_err(|_| wrong())?),
         (Shape::String, Value::String(text)) => Val::String(text),
-        (Shape::Bytes, Value::String(text)) => Val::List(BASE64_STANDARD.decode(text).map_err(|_| "expected Base64")?.into_iter().map(Val::U8).collect()),
-        (Shape::List(item), Value::Array(items)) => Val::List(items.into_iter().map(|value| from_json(item, value)).collect::<Result<_, _>>()?),
-        (Shape::Tuple(shapes), Value::Array(items)) if shapes.len() == items.len() => {
-            Val::Tuple(shapes.iter().zip(items).map(|(shape, value)| from_json(shape, value)).collect::<Result<_, _>>()?)
+        (Shape::Bytes, Value::String(text)) => {
+            Val::List(BASE64_STANDARD.decode(text).map_err(|_| "expected Base64")?.into_iter().map(Val::U8).collect())
         }
+        (Shape::List(item), Value::Array(items)) => {
+            Val::List(items.into_iter().map(|value| from_json(item, value)).collect::<Result<_, _>>()?)
+        }
+        (Shape::Tuple(shapes), Value::Array(items)) if shapes.len() == items.len() => Val::Tuple(
+            shapes.iter().zip(items).map(|(shape, value)| from_json(shape, value)).collect::<Result<_, _>>()?,
+        ),
         (Shape::Record(fields), Value::Object(mut members)) => {
             let field = |(name, shape): &(String, Shape)| {
                 let key = snake_case(name);
@@ -33,11 +40,16 @@ pub fn from_json(shape: &Shape, value: Value) -> Result<Val, String> {
             Val::Record(fields.iter().map(field).collect::<Result<_, String>>()?)
         }
         (Shape::Enum(names), value) => Val::Enum(known(names, value)?),
-        (Shape::Flags(names), Value::Array(items)) => Val::Flags(items.into_iter().map(|value| known(names, value)).collect::<Result<_, _>>()?),
+        (Shape::Flags(names), Value::Array(items)) => {
+            Val::Flags(items.into_iter().map(|value| known(names, value)).collect::<Result<_, _>>()?)
+        }
         (Shape::Option(_), Value::Null) => Val::Option(None),
         (Shape::Option(inner), value) => Val::Option(Some(from_json(inner, value)?.into())),
         (Shape::Variant(_) | Shape::Result(..), Value::Object(mut members)) if members.len() == 1 => {
-            let chosen = shape.cases().into_iter().find_map(|(name, payload)| Some((name, payload, members.swap_remove(&snake_case(name))?)));
+            let chosen = shape
+                .cases()
+                .into_iter()
+                .find_map(|(name, payload)| Some((name, payload, members.swap_remove(&snake_case(name))?)));
             let (name, payload, value) = chosen.ok_or_else(wrong)?;
             let payload = payload.map(|payload| from_json(payload, value).map(Box::new)).transpose()?;
             match (shape, name) {
@@ -89,14 +101,19 @@ pub fn to_json(shape: &Shape, value: Val) -> Value {
         (_, Val::Result(Ok(payload))) => case("ok", payload),
         (_, Val::Result(Err(payload))) => case("err", payload),
         (Shape::Bytes, Val::List(items)) => {
-            let bytes: Vec<u8> = items.into_iter().filter_map(|item| if let Val::U8(byte) = item { Some(byte) } else { None }).collect();
+            let bytes: Vec<u8> =
+                items.into_iter().filter_map(|item| if let Val::U8(byte) = item { Some(byte) } else { None }).collect();
             BASE64_STANDARD.encode(bytes).into()
         }
         (Shape::List(item), Val::List(items)) => items.into_iter().map(|value| to_json(item, value)).collect(),
-        (Shape::Tuple(shapes), Val::Tuple(items)) => shapes.iter().zip(items).map(|(shape, value)| to_json(shape, value)).collect(),
+        (Shape::Tuple(shapes), Val::Tuple(items)) => {
+            shapes.iter().zip(items).map(|(shape, value)| to_json(shape, value)).collect()
+        }
         (Shape::Record(fields), Val::Record(values)) => {
             let present = fields.iter().zip(values).filter(|(_, (_, value))| *value != Val::Option(None));
-            Value::Object(present.map(|((name, shape), (_, value))| (snake_case(name), to_json(shape, value))).collect())
+            Value::Object(
+                present.map(|((name, shape), (_, value))| (snake_case(name), to_json(shape, value))).collect(),
+            )
         }
         (Shape::Option(inner), Val::Option(Some(value))) => to_json(inner, *value),
         _ => Value::Null,
@@ -122,8 +139,14 @@ mod tests {
             6 => (Shape::Float32, json!(0.1)),
             7 => (Shape::List(inner.into()), json!([value, value])),
             8 => (Shape::Tuple(vec![Shape::String, inner]), json!(["x", value])),
-            9 => (Shape::Record(vec![("a-b".into(), inner), ("gone".into(), Shape::Option(Shape::Char.into()))]), json!({ "a_b": value })),
-            10 => (Shape::Variant(vec![("no".into(), None), ("y-s".into(), Some(inner))]), if rng.bool() { json!({ "no": {} }) } else { json!({ "y_s": value }) }),
+            9 => (
+                Shape::Record(vec![("a-b".into(), inner), ("gone".into(), Shape::Option(Shape::Char.into()))]),
+                json!({ "a_b": value }),
+            ),
+            10 => (
+                Shape::Variant(vec![("no".into(), None), ("y-s".into(), Some(inner))]),
+                if rng.bool() { json!({ "no": {} }) } else { json!({ "y_s": value }) },
+            ),
             11 => (Shape::Result(None, Some(inner.into())), json!({ "err": value })),
             12 => (Shape::List(Shape::Option(inner.into()).into()), json!([null, value])),
             _ => (inner, value),

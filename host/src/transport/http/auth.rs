@@ -36,10 +36,21 @@ enum Refusal {
 impl Auth {
     pub fn new(host: &Arc<Host>) -> anyhow::Result<Self> {
         for token in &host.auth.token {
-            let value = SecretSource::new(&token.from_env, &token.from_file)?.read().with_context(|| format!("the token {:?}", token.name))?;
-            anyhow::ensure!(value.len() >= SHORTEST_TOKEN, "the token {:?} needs at least {SHORTEST_TOKEN} characters", token.name);
+            let value = SecretSource::new(&token.from_env, &token.from_file)?
+                .read()
+                .with_context(|| format!("the token {:?}", token.name))?;
+            anyhow::ensure!(
+                value.len() >= SHORTEST_TOKEN,
+                "the token {:?} needs at least {SHORTEST_TOKEN} characters",
+                token.name
+            );
         }
-        let keys = host.auth.issuer.as_ref().map(|issuer| Keys::new(issuer, host.auth.jwks_url.clone(), &host.settings)).transpose()?;
+        let keys = host
+            .auth
+            .issuer
+            .as_ref()
+            .map(|issuer| Keys::new(issuer, host.auth.jwks_url.clone(), &host.settings))
+            .transpose()?;
         Ok(Self { host: host.clone(), keys })
     }
 
@@ -68,30 +79,58 @@ impl Auth {
         scopes.extend(more_scopes.iter().filter(|scope| !self.host.auth.scopes.iter().any(|known| known == *scope)));
         let (scopes, url) = (scopes.join(" "), self.metadata_url().map(String::from).unwrap_or_default());
         let (code, description) = error.unwrap_or_default();
-        let fields = [("realm", "toolbay"), ("error", code), ("error_description", description), ("scope", &scopes), ("resource_metadata", &url)];
-        let fields: Vec<_> = fields.iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| format!("{name}=\"{value}\"")).collect();
-        response.headers_mut().extend(HeaderValue::try_from(format!("Bearer {}", fields.join(", "))).map(|value| (header::WWW_AUTHENTICATE, value)));
+        let fields = [
+            ("realm", "toolbay"),
+            ("error", code),
+            ("error_description", description),
+            ("scope", &scopes),
+            ("resource_metadata", &url),
+        ];
+        let fields: Vec<_> = fields
+            .iter()
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(name, value)| format!("{name}=\"{value}\""))
+            .collect();
+        response.headers_mut().extend(
+            HeaderValue::try_from(format!("Bearer {}", fields.join(", ")))
+                .map(|value| (header::WWW_AUTHENTICATE, value)),
+        );
     }
 
     /// Names all that the operation needs at once, so that the client steps up only once.
     pub fn demand_scopes(&self, response: &mut Response, error: &Error) {
         let scopes = error.data.iter().filter_map(|data| data["scopes"].as_array()).flatten();
-        self.challenge(response, Some(("insufficient_scope", "")), &scopes.filter_map(Value::as_str).collect::<Vec<_>>());
+        self.challenge(
+            response,
+            Some(("insufficient_scope", "")),
+            &scopes.filter_map(Value::as_str).collect::<Vec<_>>(),
+        );
     }
 
     pub async fn caller(&self, head: &Parts) -> Result<Arc<Caller>, Box<Response>> {
         let unauthorized = |why: Option<&str>| {
-            let mut response = refuse(StatusCode::UNAUTHORIZED, Error::new(Error::UNAUTHORIZED, why.unwrap_or("This server needs a bearer token")));
+            let mut response = refuse(
+                StatusCode::UNAUTHORIZED,
+                Error::new(Error::UNAUTHORIZED, why.unwrap_or("This server needs a bearer token")),
+            );
             self.challenge(&mut response, why.map(|why| ("invalid_token", why)), &[]);
             Box::new(response)
         };
-        let credentials = super::headers::single(&head.headers, "authorization").ok().flatten().and_then(|value| value.split_once(' '));
-        let (_, token) = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or_else(|| unauthorized(None))?;
+        let credentials = super::headers::single(&head.headers, "authorization")
+            .ok()
+            .flatten()
+            .and_then(|value| value.split_once(' '));
+        let (_, token) = credentials
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+            .ok_or_else(|| unauthorized(None))?;
         let caller = match self.static_caller(token.trim()) {
             Some(caller) => caller,
             None => Box::pin(self.jwt_caller(token.trim())).await.map_err(|refusal| match refusal {
                 Refusal::Invalid(why) => unauthorized(Some(why)),
-                Refusal::KeysUnavailable => refuse(StatusCode::SERVICE_UNAVAILABLE, Error::unavailable("The issuer's keys cannot be fetched")).into(),
+                Refusal::KeysUnavailable => {
+                    refuse(StatusCode::SERVICE_UNAVAILABLE, Error::unavailable("The issuer's keys cannot be fetched"))
+                        .into()
+                }
             })?,
         };
         if !caller.has_scopes(&self.host.auth.scopes) {
@@ -110,7 +149,12 @@ impl Auth {
             let value = SecretSource::new(&known.from_env, &known.from_file).and_then(SecretSource::read);
             value.is_ok_and(|value| value.len() >= SHORTEST_TOKEN && sha256(value.as_bytes()) == sent)
         })?;
-        Some(Caller { id: format!("token:{}", known.name).into(), scopes: Some(known.scopes.clone()), claims: None, expires: None })
+        Some(Caller {
+            id: format!("token:{}", known.name).into(),
+            scopes: Some(known.scopes.clone()),
+            claims: None,
+            expires: None,
+        })
     }
 
     async fn jwt_caller(&self, token: &str) -> Result<Caller, Refusal> {
@@ -124,8 +168,15 @@ impl Auth {
         (validation.leeway, validation.validate_nbf) = (LEEWAY, true);
         let mut refusal = "The token is not signed by the issuer";
         // A shared secret in a public key set would let anyone sign.
-        for key in keys.with_id(header.kid.as_deref()).await.ok_or(Refusal::KeysUnavailable)?.iter().filter(|key| key.family() != AlgorithmFamily::Hmac) {
-            match jsonwebtoken::decode::<Value>(token, key, &validation).map_err(jsonwebtoken::errors::Error::into_kind) {
+        for key in keys
+            .with_id(header.kid.as_deref())
+            .await
+            .ok_or(Refusal::KeysUnavailable)?
+            .iter()
+            .filter(|key| key.family() != AlgorithmFamily::Hmac)
+        {
+            match jsonwebtoken::decode::<Value>(token, key, &validation).map_err(jsonwebtoken::errors::Error::into_kind)
+            {
                 Ok(token) => return caller_of(auth.issuer.as_deref().unwrap_or_default(), &token.claims),
                 Err(ErrorKind::ExpiredSignature) => refusal = "The token has expired",
                 Err(ErrorKind::ImmatureSignature) => refusal = "The token is not valid yet",
@@ -140,10 +191,14 @@ impl Auth {
 }
 
 fn caller_of(issuer: &str, claims: &Value) -> Result<Caller, Refusal> {
-    let subject = claims["sub"].as_str().filter(|subject| (1..=255).contains(&subject.len()) && !subject.contains(char::is_control));
+    let subject = claims["sub"]
+        .as_str()
+        .filter(|subject| (1..=255).contains(&subject.len()) && !subject.contains(char::is_control));
     let subject = subject.ok_or(Refusal::Invalid("The token has no usable subject"))?;
     // Issuers differ on the claim's name, and on whether it is a text or a list.
-    let granted = ["scope", "scp"].into_iter().flat_map(|name| claims[name].as_array().map_or(std::slice::from_ref(&claims[name]), Vec::as_slice));
+    let granted = ["scope", "scp"]
+        .into_iter()
+        .flat_map(|name| claims[name].as_array().map_or(std::slice::from_ref(&claims[name]), Vec::as_slice));
     let lifetime = Duration::from_secs((claims["exp"].as_f64().unwrap_or(0.0) as u64).saturating_add(LEEWAY));
     Ok(Caller {
         id: format!("{issuer}#{subject}").into(),

@@ -34,7 +34,9 @@ pub fn decode(value: &str) -> Option<Cow<'_, str>> {
 pub fn expect(headers: &HeaderMap, name: &str, in_body: &str) -> Result<(), Error> {
     let sent = single(headers, name)?.ok_or_else(|| mismatch(format!("The header {name} is missing")))?;
     let agrees = if name == "mcp-name" { decode(sent).is_some_and(|sent| sent == in_body) } else { sent == in_body };
-    agrees.then_some(()).ok_or_else(|| mismatch(format!("The header {name} does not say what the body says, {}", crate::text::quoted(in_body))))
+    agrees.then_some(()).ok_or_else(|| {
+        mismatch(format!("The header {name} does not say what the body says, {}", crate::text::quoted(in_body)))
+    })
 }
 
 pub fn mirrored(headers: &HeaderMap) -> Mirrored {
@@ -52,14 +54,23 @@ impl Accepts {
     /// `None` if the client accepts neither.
     pub fn of(headers: &HeaderMap) -> Option<Self> {
         let absent = (!headers.contains_key(header::ACCEPT)).then_some("*/*");
-        let ranges = headers.get_all(header::ACCEPT).iter().filter_map(|value| value.to_str().ok()).chain(absent).flat_map(|value| value.split(','));
+        let ranges = headers
+            .get_all(header::ACCEPT)
+            .iter()
+            .filter_map(|value| value.to_str().ok())
+            .chain(absent)
+            .flat_map(|value| value.split(','));
         // For each of the two, how specific the best range for it is and whether that accepts it.
         let mut verdicts = [(0, false); 2];
         for range in ranges {
             let mut parts = range.split(';').map(str::trim);
             let kind = parts.next().unwrap_or_default();
-            let accepted = !parts.any(|part| part.strip_prefix("q=").and_then(|weight| weight.parse().ok()) == Some(0.0));
-            for (verdict, names) in verdicts.iter_mut().zip([["*/*", "application/*", "application/json"], ["*/*", "text/*", "text/event-stream"]]) {
+            let accepted =
+                !parts.any(|part| part.strip_prefix("q=").and_then(|weight| weight.parse().ok()) == Some(0.0));
+            for (verdict, names) in verdicts
+                .iter_mut()
+                .zip([["*/*", "application/*", "application/json"], ["*/*", "text/*", "text/event-stream"]])
+            {
                 let specific = names.iter().position(|name| name.eq_ignore_ascii_case(kind));
                 *verdict = specific.map_or(*verdict, |specific| (specific + 1, accepted).max(*verdict));
             }
@@ -79,7 +90,9 @@ pub fn narrowed(base: &Arc<View>, query: Option<&str>) -> Result<Arc<View>, Erro
                 Arc::make_mut(&mut view).tools = Some(named);
             }
             "max_chars" => {
-                let budget = value.parse::<std::num::NonZeroUsize>().map_err(|_| Error::invalid_request("max_chars must be a whole number above zero"))?;
+                let budget = value
+                    .parse::<std::num::NonZeroUsize>()
+                    .map_err(|_| Error::invalid_request("max_chars must be a whole number above zero"))?;
                 Arc::make_mut(&mut view).max_chars = Some(budget.get().min(view.max_chars.unwrap_or(usize::MAX)));
             }
             _ => {}
@@ -106,7 +119,9 @@ mod tests {
 
     #[test]
     fn the_most_specific_range_decides() {
-        let of = |value: &'static str| Accepts::of(&[(header::ACCEPT, HeaderValue::from_static(value))].into_iter().collect());
+        let of = |value: &'static str| {
+            Accepts::of(&[(header::ACCEPT, HeaderValue::from_static(value))].into_iter().collect())
+        };
         assert_eq!(of("*/*, text/event-stream;q=0"), Some(Accepts { json: true, events: false }));
         assert_eq!(of("TEXT/*;q=0.5"), Some(Accepts { json: false, events: true }));
         assert_eq!(of("text/html"), None);

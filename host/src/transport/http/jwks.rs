@@ -33,18 +33,29 @@ struct KeySet {
 
 impl Keys {
     pub fn new(issuer: &str, url: Option<Url>, settings: &ServerSettings) -> Result<Self> {
-        let client = crate::trust::http_client(settings)?.timeout(Duration::from_secs(5)).redirect(reqwest::redirect::Policy::none()).build()?;
+        let client = crate::trust::http_client(settings)?
+            .timeout(Duration::from_secs(5))
+            .redirect(reqwest::redirect::Policy::none())
+            .build()?;
         Ok(Self { issuer: issuer.into(), url, client, current: ArcSwapOption::empty(), last_attempt: Mutex::default() })
     }
 
     /// The keys that may have signed a token. `None` if none could ever be fetched.
     pub async fn with_id(&self, id: Option<&str>) -> Option<Vec<DecodingKey>> {
         let (asked, known) = (Instant::now(), self.current.load_full());
-        let matching = |set: &KeySet| set.keys.iter().filter(|(known, _)| id.is_none() || known.as_deref() == id).map(|(_, key)| key.clone()).collect::<Vec<_>>();
+        let matching = |set: &KeySet| {
+            set.keys
+                .iter()
+                .filter(|(known, _)| id.is_none() || known.as_deref() == id)
+                .map(|(_, key)| key.clone())
+                .collect::<Vec<_>>()
+        };
         let turn = match known.as_deref().map(|set| (matching(set), set.fetched.elapsed() < FRESH_FOR)) {
             Some((keys, true)) if !keys.is_empty() => return Some(keys),
             // One request refreshes old keys, and the others go on with them meanwhile.
-            Some((keys, false)) if !keys.is_empty() => self.last_attempt.try_lock().ok().filter(|last| last.is_none_or(|at| at.elapsed() > 15 * PAUSE)),
+            Some((keys, false)) if !keys.is_empty() => {
+                self.last_attempt.try_lock().ok().filter(|last| last.is_none_or(|at| at.elapsed() > 15 * PAUSE))
+            }
             _ => Some(self.last_attempt.lock().await),
         };
         if let Some(mut last) = turn.filter(|last| last.is_none_or(|at| at < asked)) {
@@ -52,7 +63,11 @@ impl Keys {
             *last = Some(Instant::now());
             match self.fetch().await {
                 Ok(set) => self.current.store(Some(Arc::new(set))),
-                Err(error) => tracing::error!("cannot fetch the keys of {}: {}", self.issuer, crate::text::visible(&format!("{error:#}"))),
+                Err(error) => tracing::error!(
+                    "cannot fetch the keys of {}: {}",
+                    self.issuer,
+                    crate::text::visible(&format!("{error:#}"))
+                ),
             }
         }
         self.current.load().as_deref().map(matching)
@@ -61,7 +76,10 @@ impl Keys {
     async fn get(&self, url: Url) -> Result<Value> {
         AuthSettings::check_secure(&url)?;
         let response = http::Response::from(self.client.get(url).send().await?.error_for_status()?);
-        let body = http_body_util::Limited::new(response.into_body(), 1 << 20).collect().await.map_err(anyhow::Error::from_boxed)?;
+        let body = http_body_util::Limited::new(response.into_body(), 1 << 20)
+            .collect()
+            .await
+            .map_err(anyhow::Error::from_boxed)?;
         Ok(serde_json::from_slice(&body.to_bytes())?)
     }
 
@@ -70,7 +88,9 @@ impl Keys {
         let issuer = Url::parse(&self.issuer)?;
         let path = issuer.path().trim_end_matches('/');
         let mut metadata = self.get(issuer.join(&format!("/.well-known/oauth-authorization-server{path}"))?).await;
-        for place in [format!("/.well-known/openid-configuration{path}"), format!("{path}/.well-known/openid-configuration")] {
+        for place in
+            [format!("/.well-known/openid-configuration{path}"), format!("{path}/.well-known/openid-configuration")]
+        {
             if !metadata.as_ref().is_ok_and(|metadata| metadata["jwks_uri"].is_string()) {
                 metadata = self.get(issuer.join(&place)?).await;
             }
@@ -86,7 +106,8 @@ impl Keys {
             None => self.discover().await?,
         };
         let document = self.get(url).await?;
-        let signing = document["keys"].as_array().context("the key set has no `keys`")?.iter().filter(|key| key["use"] != "enc");
+        let signing =
+            document["keys"].as_array().context("the key set has no `keys`")?.iter().filter(|key| key["use"] != "enc");
         // A key of a kind that we do not know must not take the others with it.
         let keys = signing.filter_map(|key| serde_json::from_value::<Jwk>(key.clone()).ok());
         let keys = keys.filter_map(|key| Some((key.common.key_id.clone(), DecodingKey::from_jwk(&key).ok()?)));

@@ -29,7 +29,9 @@ impl Exchange<'_> {
     /// The revision of a request that has no session. With no header it is the one before the header.
     fn assumed(&self) -> Result<Revision, Box<Response>> {
         let version = headers::single(&self.head.headers, headers::VERSION).map_err(bad_request)?;
-        version.map_or(Ok(Revision::March2025), |version| Revision::legacy(version).ok_or_else(|| bad_request(Error::unsupported_version(version))))
+        version.map_or(Ok(Revision::March2025), |version| {
+            Revision::legacy(version).ok_or_else(|| bad_request(Error::unsupported_version(version)))
+        })
     }
 
     /// Puts the request's session into `link`, if it names one.
@@ -75,7 +77,8 @@ impl Exchange<'_> {
         let session = link.host.settings.http.legacy_sessions.then(|| sessions.draft(&link));
         link.session = session.as_ref().map(|session| session.session.clone());
         let request = draft.legacy(link, None, None).map_err(bad_request)?;
-        let reply = request.respond().await.ok_or_else(|| bad_request(Error::invalid_request("initialize was cancelled")))?;
+        let reply =
+            request.respond().await.ok_or_else(|| bad_request(Error::invalid_request("initialize was cancelled")))?;
         let mut response = self.endpoint.reply(self.accepts, reply, false);
         if let Some(session) = session {
             response.headers_mut().insert(headers::SESSION, sessions.open(session)?);
@@ -83,7 +86,11 @@ impl Exchange<'_> {
         Ok(response)
     }
 
-    async fn run<F>(&self, session: Option<Arc<HttpSession>>, start: impl FnOnce(Option<Arc<dyn Outlet>>) -> Result<F, Rejected>) -> Answer
+    async fn run<F>(
+        &self,
+        session: Option<Arc<HttpSession>>,
+        start: impl FnOnce(Option<Arc<dyn Outlet>>) -> Result<F, Rejected>,
+    ) -> Answer
     where
         F: Future<Output = Option<Reply>> + Send + 'static,
     {

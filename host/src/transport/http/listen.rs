@@ -24,8 +24,11 @@ pub fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
 
 /// Serves while calls drain, so that a load balancer sees readiness fail, and returns once the last
 /// responses are written.
-pub async fn serve<F>(host: &Host, listener: TcpListener, handle: impl Fn(http::Request<Incoming>) -> F + Clone + Send + 'static)
-where
+pub async fn serve<F>(
+    host: &Host,
+    listener: TcpListener,
+    handle: impl Fn(http::Request<Incoming>) -> F + Clone + Send + 'static,
+) where
     F: Future<Output = Response> + Send + 'static,
 {
     let settings = &host.settings.http;
@@ -33,20 +36,29 @@ where
     let mut builder = hyper::server::conn::http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(settings.read_timeout.0).max_buf_size(64 << 10);
     while let Some(accepted) = host.abandon.run_until_cancelled(listener.accept()).await {
-        let Ok((stream, _)) = accepted.inspect_err(|error| tracing::warn!("cannot accept a connection: {error}")) else {
+        let Ok((stream, _)) = accepted.inspect_err(|error| tracing::warn!("cannot accept a connection: {error}"))
+        else {
             tokio::time::sleep(Duration::from_millis(50)).await;
             continue;
         };
         let Ok(place) = room.clone().try_acquire_owned() else {
-            tracing::warn!("a connection is refused, as {} are open (`connections` under [server.http])", settings.connections);
+            tracing::warn!(
+                "a connection is refused, as {} are open (`connections` under [server.http])",
+                settings.connections
+            );
             continue;
         };
         _ = stream.set_nodelay(true);
         // Ends a connection whose client has stopped reading, and frees what waits to be sent to it.
         #[cfg(target_os = "linux")]
-        let _ = rustix::net::sockopt::set_tcp_user_timeout(&stream, settings.read_timeout.0.as_millis().min(1 << 30) as u32);
+        let _ = rustix::net::sockopt::set_tcp_user_timeout(
+            &stream,
+            settings.read_timeout.0.as_millis().min(1 << 30) as u32,
+        );
         let handle = handle.clone();
-        let service = hyper::service::service_fn(move |request| futures_util::FutureExt::map(handle(request), Ok::<_, Infallible>));
+        let service = hyper::service::service_fn(move |request| {
+            futures_util::FutureExt::map(handle(request), Ok::<_, Infallible>)
+        });
         let connection = open.watch(builder.serve_connection(TokioIo::new(stream), service));
         tokio::spawn(async move { (connection.await, place).0 });
     }
@@ -59,7 +71,11 @@ pub async fn serve_metrics(host: Arc<Host>, listener: TcpListener) {
     let source = host.clone();
     serve(&host, listener, move |request| {
         std::future::ready(match request.uri().path() {
-            "/metrics" => response::whole(http::StatusCode::OK, "application/openmetrics-text; version=1.0.0; charset=utf-8", source.metrics.render().into()),
+            "/metrics" => response::whole(
+                http::StatusCode::OK,
+                "application/openmetrics-text; version=1.0.0; charset=utf-8",
+                source.metrics.render().into(),
+            ),
             _ => response::text(http::StatusCode::NOT_FOUND, "Metrics are served at /metrics"),
         })
     })

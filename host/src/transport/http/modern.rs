@@ -50,7 +50,13 @@ fn check_headers(headers: &HeaderMap, draft: &Draft) -> Result<(), Error> {
     name.as_ref().map_or(Ok(()), |name| headers::expect(headers, "mcp-name", name))
 }
 
-pub async fn answer(endpoint: &Endpoint, head: &Parts, accepts: Accepts, link: Link, draft: Draft) -> Result<Response, Box<Response>> {
+pub async fn answer(
+    endpoint: &Endpoint,
+    head: &Parts,
+    accepts: Accepts,
+    link: Link,
+    draft: Draft,
+) -> Result<Response, Box<Response>> {
     if let Err(error) = check_headers(&head.headers, &draft) {
         return Err(bad_request(draft.reject(error)));
     }
@@ -61,9 +67,20 @@ pub async fn answer(endpoint: &Endpoint, head: &Parts, accepts: Accepts, link: L
 }
 
 /// Serves a request that has no session. Dropping the response stops the work.
-pub async fn respond(endpoint: &Endpoint, accepts: Accepts, pending: Option<Arc<Pending>>, is_modern: bool, work: impl Future<Output = Option<Reply>> + Send + 'static) -> Response {
+pub async fn respond(
+    endpoint: &Endpoint,
+    accepts: Accepts,
+    pending: Option<Arc<Pending>>,
+    is_modern: bool,
+    work: impl Future<Output = Option<Reply>> + Send + 'static,
+) -> Response {
     let mut work = Box::pin(endpoint.host.calls.track_future(work));
-    let whole = |reply: Option<Reply>| reply.map_or_else(|| response::empty(http::StatusCode::ACCEPTED), |reply| endpoint.reply(accepts, reply, is_modern));
+    let whole = |reply: Option<Reply>| {
+        reply.map_or_else(
+            || response::empty(http::StatusCode::ACCEPTED),
+            |reply| endpoint.reply(accepts, reply, is_modern),
+        )
+    };
     let Some(pending) = pending else { return whole(work.await) };
     let running = tokio::select! {
         biased;
@@ -90,5 +107,8 @@ pub async fn respond(endpoint: &Endpoint, accepts: Accepts, pending: Option<Arc<
         }
     });
     let opening = futures_util::stream::iter([response::line(":\n\n")]);
-    response::events(opening.chain(messages.map(|message| response::event(None, &message))), endpoint.host.settings.http.keep_alive)
+    response::events(
+        opening.chain(messages.map(|message| response::event(None, &message))),
+        endpoint.host.settings.http.keep_alive,
+    )
 }

@@ -44,7 +44,8 @@ pub struct Reader {
 
 impl Outlet for Stream {
     fn send(&self, message: Bytes) {
-        let permit = u32::try_from(message.len() + 64).ok().and_then(|size| self.room.clone().try_acquire_many_owned(size).ok());
+        let permit =
+            u32::try_from(message.len() + 64).ok().and_then(|size| self.room.clone().try_acquire_many_owned(size).ok());
         let mut state = self.state.lock();
         if permit.is_some() || state.is_read {
             state.last += 1;
@@ -104,14 +105,20 @@ impl Reader {
         loop {
             {
                 let mut state = self.stream.state.lock();
-                let next = state.events.iter().find(|(number, ..)| *number > self.after).map(|(number, message, _)| (*number, message.clone()));
+                let next = state
+                    .events
+                    .iter()
+                    .find(|(number, ..)| *number > self.after)
+                    .map(|(number, message, _)| (*number, message.clone()));
                 match next {
                     _ if state.readers != self.number => return None,
                     None if state.finished.is_some() => return None,
                     None => {}
                     Some((number, message)) => {
                         (self.after, state.sent) = (number, state.sent.max(number));
-                        state.events.retain(|(event, _, permit)| *event > number || permit.is_some() && *event + HISTORY as u64 > number);
+                        state.events.retain(|(event, _, permit)| {
+                            *event > number || permit.is_some() && *event + HISTORY as u64 > number
+                        });
                         return Some(response::event(Some(&format!("{}-{number}", self.stream.id)), &message));
                     }
                 }
@@ -125,15 +132,26 @@ impl Reader {
         let polls = self.session.session.handshake().is_some_and(|(revision, _)| revision >= Revision::November2025);
         // An event with an id and no data gives the client a place to resume from. Older clients
         // would take it for a message.
-        let opening = if polls { format!("id: {}-{}\nretry: 250\ndata: \n\n", self.stream.id, self.after) } else { ":\n\n".into() };
+        let opening = if polls {
+            format!("id: {}-{}\nretry: 250\ndata: \n\n", self.stream.id, self.after)
+        } else {
+            ":\n\n".into()
+        };
         let time = time.filter(|_| polls || self.stream.id == 0).unwrap_or(Duration::MAX);
-        let (ended, stopping) = (self.session.session.ended.clone(), (self.stream.id == 0).then(|| host.stopping.clone()).unwrap_or_default());
+        let (ended, stopping) = (
+            self.session.session.ended.clone(),
+            (self.stream.id == 0).then(|| host.stopping.clone()).unwrap_or_default(),
+        );
         let end = async move {
             let _open = open;
             _ = tokio::time::timeout(time, ended.run_until_cancelled(stopping.cancelled())).await;
         };
-        let events = futures_util::stream::unfold(self, |mut reader| async move { Some((reader.next().await?, reader)) });
-        response::events(futures_util::stream::iter([response::line(opening)]).chain(events.take_until(end)), host.settings.http.keep_alive)
+        let events =
+            futures_util::stream::unfold(self, |mut reader| async move { Some((reader.next().await?, reader)) });
+        response::events(
+            futures_util::stream::iter([response::line(opening)]).chain(events.take_until(end)),
+            host.settings.http.keep_alive,
+        )
     }
 }
 

@@ -40,7 +40,8 @@ pub fn refuse(status: StatusCode, rejected: impl Into<Rejected>) -> Response {
 pub type Event = [Bytes; 3];
 
 pub fn event(id: Option<&str>, message: &Bytes) -> Event {
-    let start = id.map_or(Bytes::from_static(b"event: message\ndata: "), |id| format!("id: {id}\nevent: message\ndata: ").into());
+    let start = id
+        .map_or(Bytes::from_static(b"event: message\ndata: "), |id| format!("id: {id}\nevent: message\ndata: ").into());
     [start, message.clone(), Bytes::from_static(b"\n\n")]
 }
 
@@ -54,9 +55,15 @@ pub fn events(events: impl Stream<Item = Event> + Send + 'static, keep_alive: Ti
         let next = tokio::time::timeout(keep_alive.0, events.next()).await.unwrap_or(Some(line(":\n\n")));
         Some((next?, events))
     });
-    let parts = kept_alive.flat_map(|event| futures_util::stream::iter(event.into_iter().filter(|part| !part.is_empty())));
-    let mut response = Response::new(StreamBody::new(parts.map(|part| Ok(http_body::Frame::data(part)))).boxed_unsync());
-    for (name, value) in [("content-type", "text/event-stream"), ("cache-control", "no-cache, no-transform"), ("x-accel-buffering", "no")] {
+    let parts =
+        kept_alive.flat_map(|event| futures_util::stream::iter(event.into_iter().filter(|part| !part.is_empty())));
+    let mut response =
+        Response::new(StreamBody::new(parts.map(|part| Ok(http_body::Frame::data(part)))).boxed_unsync());
+    for (name, value) in [
+        ("content-type", "text/event-stream"),
+        ("cache-control", "no-cache, no-transform"),
+        ("x-accel-buffering", "no"),
+    ] {
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
     response

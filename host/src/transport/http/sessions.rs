@@ -70,14 +70,26 @@ impl HttpSession {
 
 impl Sessions {
     pub fn new(host: &Arc<Host>) -> Self {
-        Self { host: host.clone(), by_id: Arc::default(), room: Arc::new(Semaphore::new(host.settings.buffer_size.bytes() / 4)) }
+        Self {
+            host: host.clone(),
+            by_id: Arc::default(),
+            room: Arc::new(Semaphore::new(host.settings.buffer_size.bytes() / 4)),
+        }
     }
 
     /// A session that has no id until its handshake has succeeded.
     pub fn draft(&self, link: &Link) -> Arc<HttpSession> {
         let notices = Stream::new(0, self.room.clone());
         let (session, caller, room) = (Session::new(notices.clone()), link.caller.id.clone(), self.room.clone());
-        Arc::new(HttpSession { session, caller, room, notices, streams: Mutex::default(), opened: AtomicU64::new(0), used: Instant::now().into() })
+        Arc::new(HttpSession {
+            session,
+            caller,
+            room,
+            notices,
+            streams: Mutex::default(),
+            opened: AtomicU64::new(0),
+            used: Instant::now().into(),
+        })
     }
 
     pub fn open(&self, session: Arc<HttpSession>) -> Result<HeaderValue, Box<Response>> {
@@ -85,7 +97,11 @@ impl Sessions {
         let header = HeaderValue::try_from(&id).map_err(|error| bad_request(Error::internal(error.to_string())))?;
         let mut by_id = self.by_id.lock();
         if by_id.len() >= settings.sessions {
-            return Err(refuse(StatusCode::SERVICE_UNAVAILABLE, Error::unavailable("Too many sessions are open (`sessions` under [server.http])")).into());
+            return Err(refuse(
+                StatusCode::SERVICE_UNAVAILABLE,
+                Error::unavailable("Too many sessions are open (`sessions` under [server.http])"),
+            )
+            .into());
         }
         by_id.insert(id.clone(), session.clone());
         let (by_id, timeout, stop) = (self.by_id.clone(), settings.session_timeout.0, self.host.abandon.clone());
@@ -106,12 +122,20 @@ impl Sessions {
     /// Another caller's session is as unknown as one that has ended.
     pub fn find(&self, head: &Parts, link: &Link) -> Result<Option<Arc<HttpSession>>, Box<Response>> {
         let settings = &self.host.settings.http;
-        let Some(id) = headers::single(&head.headers, headers::SESSION).map_err(bad_request)?.filter(|_| settings.legacy_sessions) else {
+        let Some(id) =
+            headers::single(&head.headers, headers::SESSION).map_err(bad_request)?.filter(|_| settings.legacy_sessions)
+        else {
             return Ok(None);
         };
         let session = self.by_id.lock().get(id).cloned();
-        let session = session.filter(|found| found.caller == link.caller.id && !found.session.ended.is_cancelled() && !found.has_expired(settings.session_timeout.0));
-        let session = session.ok_or_else(|| refuse(StatusCode::NOT_FOUND, Error::invalid_request("There is no such session; send `initialize` again")))?;
+        let session = session.filter(|found| {
+            found.caller == link.caller.id
+                && !found.session.ended.is_cancelled()
+                && !found.has_expired(settings.session_timeout.0)
+        });
+        let session = session.ok_or_else(|| {
+            refuse(StatusCode::NOT_FOUND, Error::invalid_request("There is no such session; send `initialize` again"))
+        })?;
         session.touch();
         Ok(Some(session))
     }
@@ -119,7 +143,10 @@ impl Sessions {
     pub fn without_body(&self, head: &Parts, link: Link, is_modern: bool) -> Result<Response, Box<Response>> {
         let applies = !is_modern && [Method::GET, Method::DELETE].contains(&head.method);
         let Some(session) = applies.then(|| self.find(head, &link)).transpose()?.flatten() else {
-            let mut response = refuse(StatusCode::METHOD_NOT_ALLOWED, Error::invalid_request("Without a session, /mcp takes only POST"));
+            let mut response = refuse(
+                StatusCode::METHOD_NOT_ALLOWED,
+                Error::invalid_request("Without a session, /mcp takes only POST"),
+            );
             response.headers_mut().insert(header::ALLOW, HeaderValue::from_static("POST"));
             return Ok(response);
         };
@@ -132,13 +159,23 @@ impl Sessions {
             Some(id) => {
                 let streams = session.streams.lock();
                 let found = id.split_once('-').and_then(|(stream, event)| {
-                    let stream = streams.iter().chain([&session.notices]).find(|known| stream.parse() == Ok(known.id))?;
+                    let stream =
+                        streams.iter().chain([&session.notices]).find(|known| stream.parse() == Ok(known.id))?;
                     Some((stream.clone(), Some(event.parse().ok()?)))
                 });
-                found.ok_or_else(|| bad_request(Error::invalid_request("The stream of that Last-Event-ID is unknown, or too old to resume")))?
+                found.ok_or_else(|| {
+                    bad_request(Error::invalid_request(
+                        "The stream of that Last-Event-ID is unknown, or too old to resume",
+                    ))
+                })?
             }
         };
-        let busy = |_| refuse(StatusCode::SERVICE_UNAVAILABLE, Error::unavailable("Too many streams are open (`streams` under [server.http])"));
+        let busy = |_| {
+            refuse(
+                StatusCode::SERVICE_UNAVAILABLE,
+                Error::unavailable("Too many streams are open (`streams` under [server.http])"),
+            )
+        };
         let open = self.host.streams.clone().try_acquire_owned().map_err(busy)?;
         Ok(stream.read_after(after, &session).into_response(&self.host, Some(link.caller.time_left()), Some(open)))
     }

@@ -61,13 +61,16 @@ impl<R: Read> Input<R> {
         if self.reader.by_ref().take(self.limit as u64 + 2).read_until(b'\n', &mut self.line)? == 0 {
             return Ok(None);
         }
-        if self.line.trim_ascii_end().len() <= self.limit && (self.line.ends_with(b"\n") || self.line.len() <= self.limit + 1) {
+        if self.line.trim_ascii_end().len() <= self.limit
+            && (self.line.ends_with(b"\n") || self.line.len() <= self.limit + 1)
+        {
             return Ok(Some((Line::Whole(&self.line), !self.reader.buffer().is_empty())));
         }
         let mut rest = RestOfLine { ended: self.line.ends_with(b"\n"), reader: &mut self.reader };
         // The search keeps little of what it passes over, and gives up on a line far over the limit.
         let searched = BufReader::new(self.line.as_slice().chain(rest.by_ref().take(3 * self.limit as u64)));
-        let id = serde_json::from_reader::<_, Envelope>(searched).ok().map(|envelope| envelope.id).filter(|id| is_id(id));
+        let id =
+            serde_json::from_reader::<_, Envelope>(searched).ok().map(|envelope| envelope.id).filter(|id| is_id(id));
         io::copy(&mut rest, &mut io::sink())?;
         Ok(Some((Line::TooLong(id), false)))
     }

@@ -53,7 +53,8 @@ impl Output {
         let file = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?.into();
         #[cfg(windows)]
         let file = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned()?.into();
-        let output = Arc::new(Self { file, queue: Mutex::default(), changed: Condvar::new(), closed: CancellationToken::new() });
+        let output =
+            Arc::new(Self { file, queue: Mutex::default(), changed: Condvar::new(), closed: CancellationToken::new() });
         let own = output.clone();
         std::thread::Builder::new().name("stdout".into()).spawn(move || own.write_for_good())?;
         Ok(output)

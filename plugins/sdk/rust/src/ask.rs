@@ -30,10 +30,7 @@ pub(crate) fn round<T>(run: impl FnOnce() -> Result<T>) -> Result<T, Interruptio
         let Round { requests, done } = ROUND.take();
         let state = || done.map(|done| done.to_string()).or_else(context::state);
         match error.0 {
-            Cause::Waiting => Interruption::Ask(Question {
-                requests,
-                state: state(),
-            }),
+            Cause::Waiting => Interruption::Ask(Question { requests, state: state() }),
             Cause::AsTask => Interruption::ContinueAsTask(state()),
             _ => Interruption::Fail(error.into_failure()),
         }
@@ -44,17 +41,10 @@ pub(crate) fn round<T>(run: impl FnOnce() -> Result<T>) -> Result<T, Interruptio
 ///
 /// The value travels with the request. A client that sends an old round again runs what came after
 /// that round again, so use the [`store`](crate::store) for what must never repeat.
-pub fn once<T: Serialize + DeserializeOwned>(
-    key: &str,
-    work: impl FnOnce() -> Result<T>,
-) -> Result<T> {
+pub fn once<T: Serialize + DeserializeOwned>(key: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
     fn with_done<R>(f: impl FnOnce(&mut Value) -> R) -> R {
         let stored = || context::state().and_then(|state| serde_json::from_str(&state).ok());
-        ROUND.with_borrow_mut(|round| {
-            f(round
-                .done
-                .get_or_insert_with(|| stored().unwrap_or(json!({}))))
-        })
+        ROUND.with_borrow_mut(|round| f(round.done.get_or_insert_with(|| stored().unwrap_or(json!({})))))
     }
     if let Some(value) = with_done(|done| done.get(key).cloned()) {
         return Ok(serde_json::from_value(value)?);
@@ -67,11 +57,7 @@ pub fn once<T: Serialize + DeserializeOwned>(
 
 /// Makes the rest of a tool a task, where the client has tasks. The tool runs again from its top.
 pub fn continue_as_task() -> Result<()> {
-    if context::in_task() {
-        Ok(())
-    } else {
-        Err(Error(Cause::AsTask))
-    }
+    if context::in_task() { Ok(()) } else { Err(Error(Cause::AsTask)) }
 }
 
 /// What a client can be asked for.
@@ -108,11 +94,7 @@ fn request<T>(
 ) -> Result<T> {
     let answer = context::answer(key).and_then(|json| serde_json::from_str(&json).ok());
     answer.and_then(read).ok_or_else(|| {
-        let request = InputRequest {
-            key: key.into(),
-            kind,
-            params: params().to_string(),
-        };
+        let request = InputRequest { key: key.into(), kind, params: params().to_string() };
         ROUND.with_borrow_mut(|round| round.requests.push(request));
         Error(Cause::Waiting)
     })
@@ -165,8 +147,7 @@ pub fn form_with_schema(key: &str, message: &str, schema: Value) -> Result<Answe
 /// Asks the user for a yes or a no.
 pub fn confirm(key: &str, message: &str) -> Result<bool> {
     let field = json!({ "type": "boolean", "title": "Confirm" });
-    let schema =
-        json!({ "type": "object", "properties": { "confirm": field }, "required": ["confirm"] });
+    let schema = json!({ "type": "object", "properties": { "confirm": field }, "required": ["confirm"] });
     let answer = form_with_schema(key, message, schema)?;
     Ok(matches!(answer, Answer::Accepted(form) if form["confirm"] == true))
 }
@@ -174,35 +155,20 @@ pub fn confirm(key: &str, message: &str) -> Result<bool> {
 /// Asks the user to open a page, and says whether they agreed to. Needs `url-elicitation`.
 pub fn url(key: &str, message: &str, url: &str) -> Result<bool> {
     let params = || json!({ "message": message, "url": url });
-    request(key, InputKind::Url, params, |answer| {
-        Some(answer["action"].as_str()? == "accept")
-    })
+    request(key, InputKind::Url, params, |answer| Some(answer["action"].as_str()? == "accept"))
 }
 
 /// Asks the client's model for text. Needs `sampling`.
 pub fn sample(key: &str, prompt: &str, max_tokens: u32) -> Result<String> {
     let message = json!({ "role": "user", "content": { "type": "text", "text": prompt } });
-    let answer = sample_with(
-        key,
-        json!({ "messages": [message], "maxTokens": max_tokens }),
-    )?;
-    let blocks = answer["content"]
-        .as_array()
-        .map_or(std::slice::from_ref(&answer["content"]), Vec::as_slice);
-    Ok(blocks
-        .iter()
-        .filter_map(|block| block["text"].as_str())
-        .collect())
+    let answer = sample_with(key, json!({ "messages": [message], "maxTokens": max_tokens }))?;
+    let blocks = answer["content"].as_array().map_or(std::slice::from_ref(&answer["content"]), Vec::as_slice);
+    Ok(blocks.iter().filter_map(|block| block["text"].as_str()).collect())
 }
 
 /// Like [`sample`], with all the parameters and the whole result of `sampling/createMessage`.
 pub fn sample_with(key: &str, params: Value) -> Result<Value> {
-    request(
-        key,
-        InputKind::Sampling,
-        || params,
-        |answer| answer.get("content").is_some().then_some(answer),
-    )
+    request(key, InputKind::Sampling, || params, |answer| answer.get("content").is_some().then_some(answer))
 }
 
 /// A folder of the client's workspace. Knowing of it grants no access to it.
@@ -217,10 +183,5 @@ pub struct Root {
 
 /// Asks for the client's workspace folders. Needs `roots`.
 pub fn roots(key: &str) -> Result<Vec<Root>> {
-    request(
-        key,
-        InputKind::Roots,
-        || json!({}),
-        |answer| Vec::deserialize(&answer["roots"]).ok(),
-    )
+    request(key, InputKind::Roots, || json!({}), |answer| Vec::deserialize(&answer["roots"]).ok())
 }

@@ -37,10 +37,7 @@ impl Extra {
 }
 
 pub(crate) fn cache_hint(time: Duration, for_everyone: bool) -> CacheHint {
-    CacheHint {
-        ttl_ms: milliseconds(time),
-        for_everyone,
-    }
+    CacheHint { ttl_ms: milliseconds(time), for_everyone }
 }
 
 pub(crate) fn milliseconds(time: Duration) -> u64 {
@@ -56,10 +53,7 @@ pub struct Content {
 
 impl Content {
     fn new(block: Block) -> Self {
-        Self {
-            block,
-            extra: Extra::default(),
-        }
+        Self { block, extra: Extra::default() }
     }
 
     /// Text.
@@ -69,18 +63,12 @@ impl Content {
 
     /// An image, from its raw bytes.
     pub fn image(data: impl Into<Vec<u8>>, mime_type: &str) -> Self {
-        Self::new(Block::Image(Media {
-            data: data.into(),
-            mime_type: mime_type.into(),
-        }))
+        Self::new(Block::Image(Media { data: data.into(), mime_type: mime_type.into() }))
     }
 
     /// A sound, from its raw bytes.
     pub fn audio(data: impl Into<Vec<u8>>, mime_type: &str) -> Self {
-        Self::new(Block::Audio(Media {
-            data: data.into(),
-            mime_type: mime_type.into(),
-        }))
+        Self::new(Block::Audio(Media { data: data.into(), mime_type: mime_type.into() }))
     }
 
     /// A pointer to a resource that the client may read.
@@ -118,10 +106,7 @@ impl Content {
     }
 
     pub(crate) fn into_wit(self) -> types::Content {
-        types::Content {
-            block: self.block,
-            extra: self.extra.into_json(),
-        }
+        types::Content { block: self.block, extra: self.extra.into_json() }
     }
 }
 
@@ -143,13 +128,7 @@ pub struct Contents {
 
 impl Contents {
     fn new(payload: Payload) -> Self {
-        Self {
-            payload,
-            uri: None,
-            mime_type: None,
-            cache: None,
-            extra: Extra::default(),
-        }
+        Self { payload, uri: None, mime_type: None, cache: None, extra: Extra::default() }
     }
 
     /// Text.
@@ -209,17 +188,11 @@ pub struct Message(pub(crate) prompts::Message);
 impl Message {
     /// Something that the user says.
     pub fn user(content: impl Into<Content>) -> Self {
-        Self(prompts::Message {
-            role: prompts::Role::User,
-            content: content.into().into_wit(),
-        })
+        Self(prompts::Message { role: prompts::Role::User, content: content.into().into_wit() })
     }
 
     /// Something that the model says.
     pub fn assistant(content: impl Into<Content>) -> Self {
-        Self(prompts::Message {
-            role: prompts::Role::Assistant,
-            content: content.into().into_wit(),
-        })
+        Self(prompts::Message { role: prompts::Role::Assistant, content: content.into().into_wit() })
     }
 }

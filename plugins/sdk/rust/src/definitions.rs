@@ -27,10 +27,7 @@ pub(crate) struct Common {
 
 impl Common {
     fn named(name: impl Into<String>) -> Self {
-        Self {
-            name: name.into(),
-            ..Self::default()
-        }
+        Self { name: name.into(), ..Self::default() }
     }
 }
 
@@ -92,11 +89,7 @@ macro_rules! common_options {
 common_options!(Tool, Resource, Prompt);
 
 pub fn tool<Arguments: JsonSchema, Output: IntoToolResult>(name: &str) -> Tool {
-    Tool {
-        input_schema: schema::input::<Arguments>(),
-        output_schema: Output::output_schema(),
-        ..Tool::new(name)
-    }
+    Tool { input_schema: schema::input::<Arguments>(), output_schema: Output::output_schema(), ..Tool::new(name) }
 }
 
 impl Tool {
@@ -178,12 +171,7 @@ impl Tool {
 impl Resource {
     /// A resource to list or link to.
     pub fn new(uri: impl Into<String>, name: impl Into<String>) -> Self {
-        Self {
-            common: Common::named(name),
-            uri: uri.into(),
-            mime_type: None,
-            list: None,
-        }
+        Self { common: Common::named(name), uri: uri.into(), mime_type: None, list: None }
     }
 
     /// Sets the type of the contents.
@@ -200,8 +188,7 @@ impl Resource {
 
     /// Makes this `ui://` resource an MCP App whose page may connect to these origins.
     pub fn app(self, origins: &[&str]) -> Self {
-        self.mime_type("text/html;profile=mcp-app")
-            .meta("ui", json!({ "csp": { "connectDomains": origins } }))
+        self.mime_type("text/html;profile=mcp-app").meta("ui", json!({ "csp": { "connectDomains": origins } }))
     }
 
     pub(crate) fn into_definition(self) -> types::ResourceDefinition {
@@ -221,34 +208,16 @@ impl Resource {
         if !resource.uri.contains('{') {
             return offer.resources.push(resource);
         }
-        let types::ResourceDefinition {
-            uri,
-            name,
-            title,
-            description,
-            mime_type,
-            extra,
-        } = resource;
-        let template = wit::TemplateDefinition {
-            uri_template: uri,
-            name,
-            title,
-            description,
-            mime_type,
-            listable,
-            extra,
-        };
+        let types::ResourceDefinition { uri, name, title, description, mime_type, extra } = resource;
+        let template =
+            wit::TemplateDefinition { uri_template: uri, name, title, description, mime_type, listable, extra };
         offer.templates.push(template);
     }
 }
 
 pub fn prompt<Arguments: JsonSchema>(name: &str) -> Prompt {
     let schema = schema::input::<Arguments>();
-    let required = |name: &str| {
-        schema["required"]
-            .as_array()
-            .is_some_and(|names| names.contains(&name.into()))
-    };
+    let required = |name: &str| schema["required"].as_array().is_some_and(|names| names.contains(&name.into()));
     let properties = schema["properties"].as_object().into_iter().flatten();
     properties.fold(Prompt::new(name), |prompt, (name, property)| {
         prompt.argument(name, property["description"].as_str(), required(name))
@@ -258,21 +227,13 @@ pub fn prompt<Arguments: JsonSchema>(name: &str) -> Prompt {
 impl Prompt {
     /// A prompt without arguments, for [`Changes`](crate::Changes).
     pub fn new(name: impl Into<String>) -> Self {
-        Self {
-            common: Common::named(name),
-            arguments: Vec::new(),
-        }
+        Self { common: Common::named(name), arguments: Vec::new() }
     }
 
     /// Adds an argument.
     pub fn argument(mut self, name: &str, description: Option<&str>, required: bool) -> Self {
         let description = description.map(String::from);
-        self.arguments.push(wit::PromptArgument {
-            name: name.into(),
-            description,
-            required,
-            extra: None,
-        });
+        self.arguments.push(wit::PromptArgument { name: name.into(), description, required, extra: None });
         self
     }
 

@@ -46,11 +46,7 @@ impl Error {
             Cause::Failed(kind, _) => kind,
             _ => ErrorKind::Internal,
         };
-        Failure {
-            kind,
-            message: self.to_string(),
-            data: None,
-        }
+        Failure { kind, message: self.to_string(), data: None }
     }
 }
 

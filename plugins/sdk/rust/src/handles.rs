@@ -15,9 +15,7 @@ fn key(handle: &str) -> String {
 pub fn create<T: Serialize>(value: &T, lifetime: Duration) -> Result<String> {
     let random = || getrandom::u64().map_err(Error::new);
     let handle = format!("{:016x}{:016x}", random()?, random()?);
-    store::caller()
-        .expiring(lifetime)
-        .set(&key(&handle), value)?;
+    store::caller().expiring(lifetime).set(&key(&handle), value)?;
     Ok(handle)
 }
 

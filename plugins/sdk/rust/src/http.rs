@@ -35,12 +35,7 @@ pub fn get(url: &str) -> Result<Response> {
 impl Request {
     /// A request with no headers and no body.
     pub fn new(method: &str, url: &str) -> Self {
-        Self {
-            method: method.into(),
-            url: url.into(),
-            headers: Vec::new(),
-            body: Vec::new(),
-        }
+        Self { method: method.into(), url: url.into(), headers: Vec::new(), body: Vec::new() }
     }
 
     /// Adds a header.
@@ -57,19 +52,12 @@ impl Request {
 
     /// Sets a JSON body.
     pub fn json(self, value: &impl Serialize) -> Result<Self> {
-        Ok(self
-            .header("content-type", "application/json")
-            .body(serde_json::to_vec(value)?))
+        Ok(self.header("content-type", "application/json").body(serde_json::to_vec(value)?))
     }
 
     /// Sends the request and reads the whole response, whatever its status.
     pub fn send(mut self) -> Result<Response> {
-        let invalid = |()| {
-            Error::new(format!(
-                "{} {} is not a valid HTTP request",
-                self.method, self.url
-            ))
-        };
+        let invalid = |()| Error::new(format!("{} {} is not a valid HTTP request", self.method, self.url));
         let (scheme, rest) = match self.url.split_once("://") {
             Some(("http", rest)) => (Scheme::Http, rest),
             Some(("https", rest)) => (Scheme::Https, rest),
@@ -78,24 +66,16 @@ impl Request {
         let rest = rest.split('#').next().unwrap_or_default();
         let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
         if !self.body.is_empty() {
-            self.headers
-                .push(("content-length".into(), self.body.len().to_string().into()));
+            self.headers.push(("content-length".into(), self.body.len().to_string().into()));
         }
         let request = OutgoingRequest::new(Fields::from_list(&self.headers)?);
-        request
-            .set_method(&Method::Other(self.method.clone()))
-            .map_err(invalid)?;
+        request.set_method(&Method::Other(self.method.clone())).map_err(invalid)?;
         request.set_scheme(Some(&scheme)).map_err(invalid)?;
         request.set_authority(Some(authority)).map_err(invalid)?;
         let slash = if path.starts_with('/') { "" } else { "/" };
-        request
-            .set_path_with_query(Some(&format!("{slash}{path}")))
-            .map_err(invalid)?;
+        request.set_path_with_query(Some(&format!("{slash}{path}"))).map_err(invalid)?;
 
-        let body = (!self.body.is_empty())
-            .then(|| request.body())
-            .transpose()
-            .map_err(invalid)?;
+        let body = (!self.body.is_empty()).then(|| request.body()).transpose().map_err(invalid)?;
         let pending = outgoing_handler::handle(request, None)?;
         if let Some(body) = body {
             // If the write fails, the response says why.
@@ -105,30 +85,20 @@ impl Request {
         }
         pending.subscribe().block();
         let response = pending.get().ok_or(()).flatten().map_err(invalid)?;
-        let response =
-            response.map_err(|code| Error::new(format!("{} failed: {code}", self.url)))?;
+        let response = response.map_err(|code| Error::new(format!("{} failed: {code}", self.url)))?;
 
         let headers = response.headers().entries().into_iter();
-        let headers = headers
-            .map(|(name, value)| (name, String::from_utf8_lossy(&value).into_owned()))
-            .collect();
+        let headers = headers.map(|(name, value)| (name, String::from_utf8_lossy(&value).into_owned())).collect();
         let (incoming, mut body) = (response.consume().map_err(invalid)?, Vec::new());
         incoming.stream().map_err(invalid)?.read_to_end(&mut body)?;
-        Ok(Response {
-            status: response.status(),
-            headers,
-            body,
-        })
+        Ok(Response { status: response.status(), headers, body })
     }
 }
 
 impl Response {
     /// The first header of this name.
     pub fn header(&self, name: &str) -> Option<&str> {
-        let found = self
-            .headers
-            .iter()
-            .find(|(known, _)| known.eq_ignore_ascii_case(name));
+        let found = self.headers.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
         found.map(|(_, value)| value.as_str())
     }
 

@@ -8,13 +8,7 @@ use crate::{Prompt, Resource, Tool};
 use std::time::Duration;
 
 fn empty_offer() -> wit::Offer {
-    wit::Offer {
-        tools: vec![],
-        resources: vec![],
-        templates: vec![],
-        prompts: vec![],
-        skills: vec![],
-    }
+    wit::Offer { tools: vec![], resources: vec![], templates: vec![], prompts: vec![], skills: vec![] }
 }
 
 /// A plugin's instructions, options, requests for access and skills.
@@ -42,13 +36,7 @@ impl Manifest {
         self
     }
 
-    fn add_option(
-        mut self,
-        name: &str,
-        description: &str,
-        default: Option<&str>,
-        required: bool,
-    ) -> Self {
+    fn add_option(mut self, name: &str, description: &str, default: Option<&str>, required: bool) -> Self {
         self.0.options.push(wit::OptionDefinition {
             name: name.into(),
             description: description.into(),
@@ -69,10 +57,7 @@ impl Manifest {
     }
 
     fn request(mut self, access: Access, reason: &str) -> Self {
-        self.0.requests.push(wit::AccessRequest {
-            access,
-            reason: reason.into(),
-        });
+        self.0.requests.push(wit::AccessRequest { access, reason: reason.into() });
         self
     }
 
@@ -98,11 +83,7 @@ impl Manifest {
 
     /// Asks the host to add a header, `prefix` and then a secret, to requests for `origin`.
     pub fn secret(self, origin: &str, header: &str, prefix: &str, reason: &str) -> Self {
-        let secret = wit::SecretRequest {
-            origin: origin.into(),
-            header: header.into(),
-            prefix: prefix.into(),
-        };
+        let secret = wit::SecretRequest { origin: origin.into(), header: header.into(), prefix: prefix.into() };
         self.request(Access::Secret(secret), reason)
     }
 
@@ -113,10 +94,7 @@ impl Manifest {
 
     /// Ships a skill.
     pub fn skill(mut self, skill: Skill) -> Self {
-        self.0.offer.skills.push(wit::SkillDefinition {
-            files: skill.0,
-            extra: None,
-        });
+        self.0.offer.skills.push(wit::SkillDefinition { files: skill.0, extra: None });
         self
     }
 
@@ -139,19 +117,13 @@ impl Skill {
 
     /// Adds a text file, at a path such as `references/style.md`.
     pub fn file(mut self, path: &str, text: &str) -> Self {
-        self.0.push(wit::SkillFile {
-            path: path.into(),
-            payload: Payload::Text(text.into()),
-        });
+        self.0.push(wit::SkillFile { path: path.into(), payload: Payload::Text(text.into()) });
         self
     }
 
     /// Adds a binary file.
     pub fn binary_file(mut self, path: &str, bytes: &[u8]) -> Self {
-        self.0.push(wit::SkillFile {
-            path: path.into(),
-            payload: Payload::Blob(bytes.into()),
-        });
+        self.0.push(wit::SkillFile { path: path.into(), payload: Payload::Blob(bytes.into()) });
         self
     }
 }
@@ -167,10 +139,7 @@ pub struct Changes(pub(crate) dynamic::Changes);
 
 impl Default for Changes {
     fn default() -> Self {
-        Self(dynamic::Changes {
-            offer: empty_offer(),
-            hidden: vec![],
-        })
+        Self(dynamic::Changes { offer: empty_offer(), hidden: vec![] })
     }
 }
 

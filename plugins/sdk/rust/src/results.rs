@@ -22,18 +22,12 @@ pub struct ToolResult {
 impl ToolResult {
     /// A result with this content.
     pub fn new(content: impl IntoIterator<Item = Content>) -> Self {
-        Self {
-            content: content.into_iter().collect(),
-            ..Self::default()
-        }
+        Self { content: content.into_iter().collect(), ..Self::default() }
     }
 
     /// A failure that the model reads.
     pub fn error(message: impl Into<String>) -> Self {
-        Self {
-            is_error: true,
-            ..Self::new([Content::text(message)])
-        }
+        Self { is_error: true, ..Self::new([Content::text(message)]) }
     }
 
     /// Adds structured content.

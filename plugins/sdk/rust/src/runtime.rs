@@ -1,39 +1,20 @@
 //! The component's exports, which route each call to the author's function.
 
-use crate::bindings::exports::toolbay::plugin::{
-    completion, dynamic, manifest, prompts, resources, tools,
-};
+use crate::bindings::exports::toolbay::plugin::{completion, dynamic, manifest, prompts, resources, tools};
 use crate::bindings::toolbay::plugin::types::{Failure, ResourceDefinition};
 use crate::error::Cause;
 use crate::{
-    Changes, Contents, Error, Manifest, Message, Others, Prompt, Resource, Result, Tool,
-    ToolResult, Value, ask,
+    Changes, Contents, Error, Manifest, Message, Others, Prompt, Resource, Result, Tool, ToolResult, Value, ask,
 };
 use serde::de::DeserializeOwned;
 use std::marker::PhantomData;
 
 /// One annotated function. Definitions are built on demand, so that a call pays for none.
 pub enum Item {
-    Tool {
-        name: &'static str,
-        define: fn() -> Tool,
-        call: fn(&str) -> Result<ToolResult>,
-    },
-    Resource {
-        uri: &'static str,
-        define: fn() -> Resource,
-        read: fn(&str) -> Result<Vec<Contents>>,
-    },
-    Prompt {
-        name: &'static str,
-        define: fn() -> Prompt,
-        get: fn(&str) -> Result<Vec<Message>>,
-    },
-    Completer {
-        of: &'static Item,
-        argument: &'static str,
-        complete: fn(&str, &Others) -> Result<Vec<String>>,
-    },
+    Tool { name: &'static str, define: fn() -> Tool, call: fn(&str) -> Result<ToolResult> },
+    Resource { uri: &'static str, define: fn() -> Resource, read: fn(&str) -> Result<Vec<Contents>> },
+    Prompt { name: &'static str, define: fn() -> Prompt, get: fn(&str) -> Result<Vec<Message>> },
+    Completer { of: &'static Item, argument: &'static str, complete: fn(&str, &Others) -> Result<Vec<String>> },
 }
 
 /// All that `export!` was given.
@@ -70,8 +51,7 @@ pub trait Plugin: 'static {
 pub struct Exports<P>(PhantomData<P>);
 
 pub fn arguments<T: DeserializeOwned>(json: &str) -> Result<T> {
-    serde_json::from_str(json)
-        .map_err(|error| Error::invalid(format!("Invalid arguments: {error}")))
+    serde_json::from_str(json).map_err(|error| Error::invalid(format!("Invalid arguments: {error}")))
 }
 
 impl<P: Plugin> manifest::Guest for Exports<P> {
@@ -127,8 +107,7 @@ impl<P: Plugin> resources::Guest for Exports<P> {
                 Some((definition, read)) => {
                     let mut all = read(&variables)?;
                     for contents in &mut all {
-                        contents.mime_type =
-                            contents.mime_type.take().or(definition.mime_type.clone());
+                        contents.mime_type = contents.mime_type.take().or(definition.mime_type.clone());
                         contents.extra.inherit_meta(&definition.common.extra);
                     }
                     all
@@ -136,23 +115,15 @@ impl<P: Plugin> resources::Guest for Exports<P> {
                 None => (P::PARTS.other_resource)(&uri, arguments(&variables)?)?,
             };
             let hints = all.iter().map(|contents| contents.cache);
-            let cache = hints
-                .min_by_key(|hint| hint.map(|hint| (hint.for_everyone, hint.ttl_ms)))
-                .flatten();
+            let cache = hints.min_by_key(|hint| hint.map(|hint| (hint.for_everyone, hint.ttl_ms))).flatten();
             let contents = all.into_iter().map(|contents| contents.at(&uri)).collect();
-            Ok(resources::ReadResult {
-                contents,
-                cache,
-                extra: None,
-            })
+            Ok(resources::ReadResult { contents, cache, extra: None })
         })
     }
 
     fn enumerate(template: String) -> Result<Vec<ResourceDefinition>, Failure> {
         let list = resource::<P>(&template).and_then(|(definition, _)| definition.list);
-        let listed = list
-            .map_or(Ok(Vec::new()), |list| list())
-            .map_err(Error::into_failure)?;
+        let listed = list.map_or(Ok(Vec::new()), |list| list()).map_err(Error::into_failure)?;
         Ok(listed.into_iter().map(Resource::into_definition).collect())
     }
 }
@@ -169,11 +140,7 @@ impl<P: Plugin> prompts::Guest for Exports<P> {
                 None => (P::PARTS.other_prompt)(&wanted, arguments(&json)?)?,
             };
             let messages = messages.into_iter().map(|message| message.0).collect();
-            Ok(prompts::PromptResult {
-                description: None,
-                messages,
-                extra: None,
-            })
+            Ok(prompts::PromptResult { description: None, messages, extra: None })
         })
     }
 }
@@ -191,30 +158,18 @@ impl<P: Plugin> completion::Guest for Exports<P> {
             _ => false,
         };
         let values = P::PARTS.items.iter().find_map(|item| match item {
-            Item::Completer {
-                of,
-                argument,
-                complete,
-            } if *argument == wanted && is_target(of) => {
+            Item::Completer { of, argument, complete } if *argument == wanted && is_target(of) => {
                 Some(arguments(&others).and_then(|others| complete(&typed, &others)))
             }
             _ => None,
         });
-        let values = values
-            .transpose()
-            .map_err(Error::into_failure)?
-            .unwrap_or_default();
-        Ok(completion::Suggestions {
-            values,
-            total: None,
-        })
+        let values = values.transpose().map_err(Error::into_failure)?.unwrap_or_default();
+        Ok(completion::Suggestions { values, total: None })
     }
 }
 
 impl<P: Plugin> dynamic::Guest for Exports<P> {
     fn current() -> Result<dynamic::Changes, Failure> {
-        (P::PARTS.dynamic)()
-            .map(|changes| changes.0)
-            .map_err(Error::into_failure)
+        (P::PARTS.dynamic)().map(|changes| changes.0).map_err(Error::into_failure)
     }
 }

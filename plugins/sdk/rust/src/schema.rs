@@ -16,10 +16,7 @@ pub fn output<T: JsonSchema>() -> Value {
         return schema;
     }
     let mut wrapper = json!({ "type": "object" });
-    if let Some(definitions) = schema
-        .as_object_mut()
-        .and_then(|root| root.shift_remove("$defs"))
-    {
+    if let Some(definitions) = schema.as_object_mut().and_then(|root| root.shift_remove("$defs")) {
         wrapper["$defs"] = definitions;
     }
     wrapper["properties"] = json!({ "result": schema });
@@ -35,11 +32,7 @@ pub fn shape_output<T: JsonSchema>(value: Value) -> Value {
         let schema = T::json_schema(&mut SchemaSettings::draft2020_12().into_generator());
         object_like(schema.as_value())
     };
-    let mut value = if is_struct {
-        value
-    } else {
-        json!({ "result": value })
-    };
+    let mut value = if is_struct { value } else { json!({ "result": value }) };
     drop_null_members(&mut value);
     value
 }
@@ -95,10 +88,7 @@ impl Transform for Plain {
             object.shift_remove("type");
             object.insert("anyOf".into(), cases);
         }
-        let cases = object
-            .get("oneOf")
-            .or(object.get("anyOf"))
-            .and_then(Value::as_array);
+        let cases = object.get("oneOf").or(object.get("anyOf")).and_then(Value::as_array);
         if let Some([first, rest @ ..]) = cases.map(Vec::as_slice)
             && first["type"].is_string()
             && rest.iter().all(|case| case["type"] == first["type"])
@@ -173,34 +163,14 @@ fn merge_string_cases(object: &mut Map<String, Value>) {
     let Some(Value::Array(cases)) = object.get("oneOf") else {
         return;
     };
-    if !cases
-        .iter()
-        .all(|case| case["type"] == "string" && case["enum"].is_array())
-    {
+    if !cases.iter().all(|case| case["type"] == "string" && case["enum"].is_array()) {
         return;
     }
-    let values: Value = cases
-        .iter()
-        .filter_map(|case| case["enum"].as_array())
-        .flatten()
-        .cloned()
-        .collect();
-    let own = object
-        .get("description")
-        .and_then(Value::as_str)
-        .map(String::from);
-    let of_cases = cases.iter().filter_map(|case| {
-        Some(format!(
-            "{}: {}",
-            case["enum"][0],
-            case["description"].as_str()?
-        ))
-    });
-    let description = own
-        .into_iter()
-        .chain(of_cases)
-        .collect::<Vec<_>>()
-        .join("\n");
+    let values: Value = cases.iter().filter_map(|case| case["enum"].as_array()).flatten().cloned().collect();
+    let own = object.get("description").and_then(Value::as_str).map(String::from);
+    let of_cases =
+        cases.iter().filter_map(|case| Some(format!("{}: {}", case["enum"][0], case["description"].as_str()?)));
+    let description = own.into_iter().chain(of_cases).collect::<Vec<_>>().join("\n");
     object.shift_remove("oneOf");
     object.insert("type".into(), "string".into());
     object.insert("enum".into(), values);
@@ -209,26 +179,16 @@ fn merge_string_cases(object: &mut Map<String, Value>) {
 
 /// Replaces a choice of objects by one object with all their properties, each optional.
 fn merge_cases(root: &mut Map<String, Value>) {
-    let Some(Value::Array(cases)) = root
-        .shift_remove("oneOf")
-        .or_else(|| root.shift_remove("anyOf"))
-    else {
+    let Some(Value::Array(cases)) = root.shift_remove("oneOf").or_else(|| root.shift_remove("anyOf")) else {
         return;
     };
     let properties = root.entry("properties").or_insert(json!({}));
-    for (name, schema) in cases
-        .iter()
-        .filter_map(|case| case["properties"].as_object())
-        .flatten()
-    {
+    for (name, schema) in cases.iter().filter_map(|case| case["properties"].as_object()).flatten() {
         match (&mut properties[name], schema["enum"].as_array()) {
             (absent @ Value::Null, _) => *absent = schema.clone(),
             (known, _) if known == schema => {}
             (known, Some(more)) if known["enum"].is_array() && known["type"] == schema["type"] => {
-                known["enum"]
-                    .as_array_mut()
-                    .into_iter()
-                    .for_each(|values| values.extend_from_slice(more));
+                known["enum"].as_array_mut().into_iter().for_each(|values| values.extend_from_slice(more));
             }
             (known, _) => *known = json!({ "anyOf": [known, schema] }),
         }
@@ -272,16 +232,9 @@ mod tests {
 
     #[test]
     fn output_that_is_no_struct_goes_under_result() {
-        let orders = [Size::Small, Size::Large].map(|size| Order {
-            count: 1,
-            size: Some(size),
-            note: None,
-        });
+        let orders = [Size::Small, Size::Large].map(|size| Order { count: 1, size: Some(size), note: None });
         let shaped = shape_output::<Vec<Order>>(json!(orders));
         assert_eq!(shaped["result"][1], json!({ "count": 1, "size": "large" }));
-        assert_eq!(
-            output::<Vec<Order>>()["properties"]["result"]["type"],
-            "array"
-        );
+        assert_eq!(output::<Vec<Order>>()["properties"]["result"]["type"], "array");
     }
 }

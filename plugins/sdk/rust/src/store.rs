@@ -16,18 +16,12 @@ pub struct Store {
 
 /// The entries that all of the plugin's callers share.
 pub fn plugin() -> Store {
-    Store {
-        scope: Scope::Plugin,
-        ttl_ms: None,
-    }
+    Store { scope: Scope::Plugin, ttl_ms: None }
 }
 
 /// The entries of the current caller alone.
 pub fn caller() -> Store {
-    Store {
-        scope: Scope::Caller,
-        ttl_ms: None,
-    }
+    Store { scope: Scope::Caller, ttl_ms: None }
 }
 
 fn failed(error: StoreError) -> Error {
@@ -42,10 +36,7 @@ fn decode<T: DeserializeOwned>(bytes: Option<&[u8]>) -> Result<Option<T>> {
 impl Store {
     /// The same entries, where each one written expires after `time`.
     pub fn expiring(self, time: Duration) -> Self {
-        Self {
-            ttl_ms: Some(milliseconds(time)),
-            ..self
-        }
+        Self { ttl_ms: Some(milliseconds(time)), ..self }
     }
 
     /// The value under `key`.
@@ -74,9 +65,7 @@ impl Store {
             let old = host::get(self.scope, key).map_err(failed)?;
             let value = change(decode(old.as_deref())?);
             let new = serde_json::to_vec(&value)?;
-            if host::swap(self.scope, key, old.as_deref(), Some(&new), self.ttl_ms)
-                .map_err(failed)?
-            {
+            if host::swap(self.scope, key, old.as_deref(), Some(&new), self.ttl_ms).map_err(failed)? {
                 return Ok(value);
             }
         }
@@ -86,8 +75,7 @@ impl Store {
     pub fn keys(self, prefix: &str) -> Result<Vec<String>> {
         let mut keys: Vec<String> = Vec::new();
         loop {
-            let page =
-                host::keys(self.scope, prefix, keys.last().map(String::as_str)).map_err(failed)?;
+            let page = host::keys(self.scope, prefix, keys.last().map(String::as_str)).map_err(failed)?;
             if page.is_empty() {
                 return Ok(keys);
             }

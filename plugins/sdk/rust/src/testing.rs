@@ -77,18 +77,12 @@ pub(crate) mod host {
         type Result<T> = std::result::Result<T, StoreError>;
 
         pub fn get(scope: Scope, key: &str) -> Result<Option<Vec<u8>>> {
-            let entry =
-                HOST.with_borrow(|host| host.entries.get(&(scope as u8, key.into())).cloned());
-            Ok(entry
-                .filter(|(_, end)| end.is_none_or(|end| end > Instant::now()))
-                .map(|(value, _)| value))
+            let entry = HOST.with_borrow(|host| host.entries.get(&(scope as u8, key.into())).cloned());
+            Ok(entry.filter(|(_, end)| end.is_none_or(|end| end > Instant::now())).map(|(value, _)| value))
         }
         pub fn set(scope: Scope, key: &str, value: &[u8], ttl_ms: Option<u64>) -> Result<()> {
             let end = ttl_ms.and_then(|ms| Instant::now().checked_add(Duration::from_millis(ms)));
-            HOST.with_borrow_mut(|host| {
-                host.entries
-                    .insert((scope as u8, key.into()), (value.into(), end))
-            });
+            HOST.with_borrow_mut(|host| host.entries.insert((scope as u8, key.into()), (value.into(), end)));
             Ok(())
         }
         pub fn delete(scope: Scope, key: &str) -> Result<()> {
@@ -105,23 +99,14 @@ pub(crate) mod host {
             if get(scope, key)?.as_deref() != expected {
                 return Ok(false);
             }
-            value.map_or_else(
-                || delete(scope, key),
-                |value| set(scope, key, value, ttl_ms),
-            )?;
+            value.map_or_else(|| delete(scope, key), |value| set(scope, key, value, ttl_ms))?;
             Ok(true)
         }
         pub fn keys(scope: Scope, prefix: &str, after: Option<&str>) -> Result<Vec<String>> {
             let all: Vec<_> = HOST.with_borrow(|host| host.entries.keys().cloned().collect());
-            let keys = all
-                .into_iter()
-                .filter(|(of, _)| *of == scope as u8)
-                .map(|(_, key)| key);
+            let keys = all.into_iter().filter(|(of, _)| *of == scope as u8).map(|(_, key)| key);
             let live = |key: &String| matches!(get(scope, key), Ok(Some(_)));
-            Ok(keys
-                .filter(|key| key.starts_with(prefix) && Some(key.as_str()) > after)
-                .filter(live)
-                .collect())
+            Ok(keys.filter(|key| key.starts_with(prefix) && Some(key.as_str()) > after).filter(live).collect())
         }
     }
 }

@@ -12,9 +12,7 @@ pub fn text_arguments<T: DeserializeOwned + JsonSchema>(json: &str) -> Result<T>
     let schema = schema::input::<T>();
     let mut arguments: Map<String, Value> = serde_json::from_str(json)?;
     for (name, value) in &mut arguments {
-        let wanted = schema["properties"][name]["type"]
-            .as_str()
-            .unwrap_or("string");
+        let wanted = schema["properties"][name]["type"].as_str().unwrap_or("string");
         if let Some(text) = value.as_str().filter(|_| wanted != "string") {
             let wrong = |_| Error::invalid(format!("{name} must be of type {wanted}"));
             *value = serde_json::from_str(text).map_err(wrong)?;

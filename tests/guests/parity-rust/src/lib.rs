@@ -8,12 +8,7 @@ use toolbay_sdk::notify::{self, Level, List};
 use toolbay_sdk::*;
 
 /// Repeats the text.
-#[tool(
-    title = "Echo",
-    read_only,
-    open_world = false,
-    icon = "https://example.com/echo.png"
-)]
+#[tool(title = "Echo", read_only, open_world = false, icon = "https://example.com/echo.png")]
 fn echo(
     /// What to repeat.
     text: String,
@@ -50,23 +45,13 @@ fn order(
     #[serde(default)] size: Size,
     note: Option<String>,
 ) -> Json<Receipt> {
-    Json(Receipt {
-        total: line.count * 3,
-        rush,
-        size,
-        note,
-    })
+    Json(Receipt { total: line.count * 3, rush, size, note })
 }
 
 /// Lists the squares below a limit.
 #[tool(read_only)]
 fn squares(limit: u32) -> Json<Vec<u32>> {
-    Json(
-        (0..limit)
-            .map(|n| n * n)
-            .take_while(|square| *square < limit)
-            .collect(),
-    )
+    Json((0..limit).map(|n| n * n).take_while(|square| *square < limit).collect())
 }
 
 /// Returns one piece of each kind of content.
@@ -77,10 +62,7 @@ fn gallery() -> Vec<Content> {
         Content::image([1, 2, 3], "image/png"),
         Content::audio([4, 5, 6], "audio/wav"),
         Content::link(Resource::new("parity://about", "about")),
-        Content::embedded(
-            "parity://inline",
-            Contents::text("inline").mime_type("text/plain"),
-        ),
+        Content::embedded("parity://inline", Contents::text("inline").mime_type("text/plain")),
     ]
 }
 
@@ -136,17 +118,12 @@ struct Person {
 /// Takes a ticket once, asks for a name, and then asks to confirm it.
 #[tool(destructive = false)]
 fn interview() -> Result<String> {
-    let ticket = once("ticket", || {
-        store::plugin().update("tickets", |n: Option<u32>| n.unwrap_or(0) + 1)
-    })?;
+    let ticket = once("ticket", || store::plugin().update("tickets", |n: Option<u32>| n.unwrap_or(0) + 1))?;
     let Answer::Accepted(Person { name }) = ask::form("person", "Who are you?")? else {
         return Ok("nobody".into());
     };
     let sure = ask::confirm("sure", &format!("Really {name}?"))?;
-    Ok(format!(
-        "ticket {ticket}: {name}, {}",
-        if sure { "sure" } else { "unsure" }
-    ))
+    Ok(format!("ticket {ticket}: {name}, {}", if sure { "sure" } else { "unsure" }))
 }
 
 /// Asks for a sample, the roots and a visit to a page, all in one round.
@@ -156,12 +133,7 @@ fn survey() -> Result<String> {
     let roots = ask::roots("roots");
     let opened = ask::url("page", "Sign in", "https://example.com/sign-in");
     let uris: Vec<_> = roots?.into_iter().map(|root| root.uri).collect();
-    Ok(format!(
-        "{} | {} | {}",
-        poem?,
-        uris.join(","),
-        if opened? { "opened" } else { "closed" }
-    ))
+    Ok(format!("{} | {} | {}", poem?, uris.join(","), if opened? { "opened" } else { "closed" }))
 }
 
 /// Sleeps, as a task where the client has tasks.
@@ -176,31 +148,18 @@ fn nap(ms: u64) -> &'static str {
 fn escalate() -> Result<String> {
     let Person { name } = ask::form("person", "Who are you?")?.accepted()?;
     continue_as_task()?;
-    Ok(format!(
-        "{name} {}",
-        if ask::confirm("sure", "Go on?")? {
-            "went on"
-        } else {
-            "stopped"
-        }
-    ))
+    Ok(format!("{name} {}", if ask::confirm("sure", "Go on?")? { "went on" } else { "stopped" }))
 }
 
 fn scope(shared: Option<bool>) -> store::Store {
-    if shared == Some(true) {
-        store::plugin()
-    } else {
-        store::caller()
-    }
+    if shared == Some(true) { store::plugin() } else { store::caller() }
 }
 
 /// Stores a value, and announces its resource.
 #[tool(destructive)]
 fn put(key: &str, value: &str, shared: Option<bool>, ttl_ms: Option<u64>) -> Result<&'static str> {
     let store = scope(shared);
-    ttl_ms
-        .map_or(store, |ms| store.expiring(Duration::from_millis(ms)))
-        .set(key, value)?;
+    ttl_ms.map_or(store, |ms| store.expiring(Duration::from_millis(ms))).set(key, value)?;
     notify::resource_updated(&format!("parity://entries/{key}"));
     Ok("stored")
 }
@@ -247,9 +206,7 @@ fn read_file(path: &str) -> Result<String> {
 #[tool(open_world, destructive = false)]
 fn download(url: &str, body: Option<String>) -> Result<String> {
     let method = if body.is_some() { "POST" } else { "GET" };
-    let response = http::Request::new(method, url)
-        .body(body.unwrap_or_default())
-        .send()?;
+    let response = http::Request::new(method, url).body(body.unwrap_or_default()).send()?;
     Ok(format!("{} {}", response.status, response.text()))
 }
 
@@ -263,9 +220,7 @@ fn learn() -> Result<&'static str> {
 
 fn changes() -> Result<Changes> {
     Ok(match store::plugin().get("learned")? {
-        Some(true) => Changes::default()
-            .tool(Tool::new("learned").description("Came later."))
-            .hide("learn"),
+        Some(true) => Changes::default().tool(Tool::new("learned").description("Came later.")).hide("learn"),
         _ => Changes::default(),
     })
 }
@@ -301,30 +256,19 @@ fn bytes() -> Vec<u8> {
 /// Opens only after the user confirms.
 #[resource(uri = "parity://vault")]
 fn vault() -> Result<&'static str> {
-    Ok(if ask::confirm("sure", "Open the vault?")? {
-        "gold"
-    } else {
-        "shut"
-    })
+    Ok(if ask::confirm("sure", "Open the vault?")? { "gold" } else { "shut" })
 }
 
 /// One of the caller's stored values, repeated `times` times.
 #[resource(uri = "parity://entries/{key}{?times}", mime_type = "text/plain", list = entries)]
 fn entry(key: &str, times: Option<usize>) -> Result<String> {
     let value: Option<String> = store::caller().get(key)?;
-    Ok(value
-        .ok_or_else(|| Error::not_found("no such entry"))?
-        .repeat(times.unwrap_or(1)))
+    Ok(value.ok_or_else(|| Error::not_found("no such entry"))?.repeat(times.unwrap_or(1)))
 }
 
 fn entries() -> Result<Vec<Resource>> {
-    let keys = store::caller()
-        .keys("")?
-        .into_iter()
-        .filter(|key| !key.contains('/'));
-    Ok(keys
-        .map(|key| Resource::new(format!("parity://entries/{key}"), key))
-        .collect())
+    let keys = store::caller().keys("")?.into_iter().filter(|key| !key.contains('/'));
+    Ok(keys.map(|key| Resource::new(format!("parity://entries/{key}"), key)).collect())
 }
 
 #[completer(of = entry, argument = "key")]
@@ -340,10 +284,7 @@ fn letter(
     tone: Option<String>,
 ) -> Vec<Message> {
     let tone = tone.as_deref().unwrap_or("plain");
-    vec![
-        Message::user(format!("Write a {tone} letter to {to}.")),
-        Message::assistant("Gladly."),
-    ]
+    vec![Message::user(format!("Write a {tone} letter to {to}.")), Message::assistant("Gladly.")]
 }
 
 /// Suggests 150 tones, each made of what was typed, the recipient and a number.
@@ -354,16 +295,11 @@ fn complete_tone(typed: &str, others: &Others) -> Vec<String> {
 }
 
 fn manifest(manifest: Manifest) -> Manifest {
-    let skill =
-        Skill::new("---\nname: parity-guide\ndescription: How to use parity.\n---\nCall echo.\n");
+    let skill = Skill::new("---\nname: parity-guide\ndescription: How to use parity.\n---\nCall echo.\n");
     manifest
         .instructions("Use parity for tests.")
         .option("greeting", "How to greet.", Some("hello"))
-        .option(
-            "api",
-            "The service's URL.",
-            Some("https://api.example.com/v1"),
-        )
+        .option("api", "The service's URL.", Some("https://api.example.com/v1"))
         .read("/data", "To read files.")
         .net("{api}", "To download.")
         .secret("{api}", "Authorization", "Bearer ", "To sign in.")

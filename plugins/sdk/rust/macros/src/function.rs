@@ -3,8 +3,8 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{
-    Attribute, Error, Expr, ExprLit, FnArg, Ident, ItemFn, Lit, Meta, Pat, Result, ReturnType,
-    Token, Type, ext::IdentExt, parse::Parser, punctuated::Punctuated,
+    Attribute, Error, Expr, ExprLit, FnArg, Ident, ItemFn, Lit, Meta, Pat, Result, ReturnType, Token, Type,
+    ext::IdentExt, parse::Parser, punctuated::Punctuated,
 };
 
 struct Parameter {
@@ -41,11 +41,7 @@ impl Function {
             }
             Err(Error::new_spanned(input, "expected `name: Type`"))
         });
-        Ok(Self {
-            parameters: parameters.collect::<Result<_>>()?,
-            options: options.into_iter().collect(),
-            item,
-        })
+        Ok(Self { parameters: parameters.collect::<Result<_>>()?, options: options.into_iter().collect(), item })
     }
 
     pub fn ident(&self) -> &Ident {
@@ -60,8 +56,7 @@ impl Function {
     }
 
     pub fn required(&self, key: &str) -> Result<&Expr> {
-        let missing =
-            || Error::new_spanned(self.ident(), format!("the attribute needs `{key} = ...`"));
+        let missing = || Error::new_spanned(self.ident(), format!("the attribute needs `{key} = ...`"));
         self.option(key).ok_or_else(missing)
     }
 
@@ -95,16 +90,9 @@ impl Function {
     }
 
     fn description(&self) -> Option<String> {
-        let docs = self
-            .item
-            .attrs
-            .iter()
-            .filter(|attribute| attribute.path().is_ident("doc"));
+        let docs = self.item.attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
         let lines = docs.filter_map(|doc| match &doc.meta.require_name_value().ok()?.value {
-            Expr::Lit(ExprLit {
-                lit: Lit::Str(line),
-                ..
-            }) => {
+            Expr::Lit(ExprLit { lit: Lit::Str(line), .. }) => {
                 let line = line.value();
                 Some(line.strip_prefix(' ').unwrap_or(&line).to_owned())
             }
@@ -116,20 +104,10 @@ impl Function {
 
     /// A struct `Arguments` with one field for each parameter.
     pub fn arguments(&self) -> TokenStream {
-        let fields = self.parameters.iter().map(
-            |Parameter {
-                 attributes,
-                 ident,
-                 ty,
-             }| {
-                let ty = if is_str(ty) {
-                    quote!(::std::string::String)
-                } else {
-                    quote!(#ty)
-                };
-                quote!(#(#attributes)* #ident: #ty)
-            },
-        );
+        let fields = self.parameters.iter().map(|Parameter { attributes, ident, ty }| {
+            let ty = if is_str(ty) { quote!(::std::string::String) } else { quote!(#ty) };
+            quote!(#(#attributes)* #ident: #ty)
+        });
         quote! {
             #[derive(::toolbay_sdk::serde::Deserialize, ::toolbay_sdk::schemars::JsonSchema)]
             #[serde(crate = "::toolbay_sdk::serde")]
