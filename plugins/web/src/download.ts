@@ -47,7 +47,7 @@ export async function download(wanted: string): Promise<Download> {
   const response = await fetch(wanted, { headers: HEADERS }).catch((error: Error) => {
     throw new Failure(`Could not fetch ${wanted}: ${error.message}`);
   });
-  const { url, status, statusText } = response;
+  const { url, status } = response;
   const contentType = response.headers.get("content-type") ?? "text/plain";
   const type = contentType.replace(/;.*/, "").trim().toLowerCase();
   const isHtml = HTML.test(type);
@@ -55,6 +55,6 @@ export async function download(wanted: string): Promise<Download> {
     return { url, isHtml, text: decode(await readBody(response), contentType, isHtml) };
   }
   await response.body?.cancel();
-  if (!response.ok) throw new Failure(`${url} answered with status ${status} ${statusText}`.trim());
+  if (!response.ok) throw new Failure(`${url} answered with status ${status}`);
   throw new Failure(`${url} is ${type}; fetch_page reads only HTML, text, JSON and XML`);
 }

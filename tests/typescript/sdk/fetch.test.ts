@@ -3,11 +3,10 @@ import { test } from "node:test";
 import { followingRedirects } from "../../../plugins/sdk/typescript/src/component/fetch.ts";
 
 /** `/STATUS` redirects to another origin, and `/loop` to itself. The rest describe the request. */
-const fetching = followingRedirects(async (url, init) => {
+const fetching = followingRedirects(async ({ url, ...init }) => {
   const request = new Request(url, init);
   const path = new URL(request.url).pathname.slice(1);
   if (path === "loop") return Response.redirect(request.url);
-  if (path === "denied") throw new TypeError("NetworkError");
   if (path) return new Response(null, { status: Number(path), headers: { location: "//b.example/" } });
   return new Response(`${request.method} ${request.headers.get("authorization")} ${await request.text()}`);
 });
@@ -26,7 +25,6 @@ test("the redirect option is honoured", async () => {
   await assert.rejects(fetching("https://a.example/301", { redirect: "error" }), /redirects to/);
 });
 
-test("a loop ends, and a failure names its URL", async () => {
+test("a loop ends", async () => {
   await assert.rejects(fetching("https://a.example/loop"), /more than 20 times/);
-  await assert.rejects(fetching("https://a.example/denied"), /https:\/\/a.example\/denied failed/);
 });

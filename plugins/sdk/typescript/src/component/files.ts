@@ -12,6 +12,7 @@ const REASONS: Record<string, string> = {
   "not-permitted": "not permitted: it is read-only, or leads outside the granted folder",
   "not-directory": "not a folder",
   "is-directory": "it is a folder",
+  "bad-descriptor": "not a file",
   "not-empty": "the folder is not empty",
   exist: "it exists already",
 };

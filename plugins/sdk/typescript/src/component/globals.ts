@@ -8,6 +8,7 @@
 import { hasHost, outsideCall } from "../host.ts";
 import { catchingStrays } from "../stray.ts";
 import { followingRedirects, keepingRedirectOption } from "./fetch.ts";
+import { send } from "./http.ts";
 
 type Method = (...args: never[]) => unknown;
 
@@ -20,7 +21,7 @@ function duringBuild<Name extends string>(owner: Record<Name, Method>, name: Nam
   };
 }
 
-globalThis.fetch = followingRedirects(fetch);
+globalThis.fetch = followingRedirects(send);
 globalThis.Request = keepingRedirectOption(Request);
 
 for (const name of ["setTimeout", "setInterval", "queueMicrotask"] as const) {

@@ -42,6 +42,48 @@ declare module "wasi:filesystem/preopens@0.2.0" {
   export function getDirectories(): [Descriptor, string][];
 }
 
+declare module "wasi:http/types@0.2.10" {
+  type Outcome = { tag: "ok"; val: IncomingResponse } | { tag: "err"; val: { tag: string } };
+
+  export class Fields {
+    append(name: string, value: Uint8Array): void;
+    entries(): [string, Uint8Array][];
+    [Symbol.dispose](): void;
+  }
+
+  export class OutgoingRequest {
+    constructor(headers: Fields);
+    setMethod(method: { tag: "other"; val: string }): void;
+    setScheme(scheme: { tag: "HTTP" | "HTTPS" }): void;
+    setAuthority(authority: string): void;
+    setPathWithQuery(path: string): void;
+    body(): OutgoingBody;
+  }
+
+  export class OutgoingBody {
+    static finish(body: OutgoingBody, trailers: undefined): void;
+    write(): Disposable & { blockingWriteAndFlush(bytes: Uint8Array): void };
+    [Symbol.dispose](): void;
+  }
+
+  export interface FutureIncomingResponse extends Disposable {
+    subscribe(): Disposable & { ready(): boolean };
+    get(): { val: Outcome } | undefined;
+  }
+
+  export interface IncomingResponse extends Disposable {
+    status(): number;
+    headers(): Fields;
+    consume(): Disposable & { stream(): Disposable & { read(length: bigint): Uint8Array } };
+  }
+}
+
+declare module "wasi:http/outgoing-handler@0.2.10" {
+  import type { FutureIncomingResponse, OutgoingRequest } from "wasi:http/types@0.2.10";
+
+  export function handle(request: OutgoingRequest, options: undefined): FutureIncomingResponse;
+}
+
 /** The project's entry file. */
 declare module "toolbay-entry" {
   const plugin: import("../plugin.ts").Plugin;
