@@ -103,13 +103,16 @@ pub fn unexplained_imports(manifest: &Manifest) -> Vec<&'static str> {
     let remarks = [
         (
             imports("wasi:http/outgoing-handler") && !asks(|access| matches!(access, Access::Net(_))),
-            "it imports wasi:http but asks for no origin",
+            "it imports wasi:http but asks for no origin, which is usual only in JavaScript and Python",
         ),
         (
             imports("wasi:filesystem/") && !asks(|access| matches!(access, Access::Read(_) | Access::Write(_))),
-            "it imports wasi:filesystem but asks for no folder",
+            "it imports wasi:filesystem but asks for no folder, which is usual only in JavaScript and Python",
         ),
-        (imports("wasi:sockets/"), "it imports wasi:sockets, which no plugin is granted"),
+        (
+            imports("wasi:sockets/"),
+            "it imports wasi:sockets, which no plugin is granted and only Python imports of itself",
+        ),
     ];
     remarks.into_iter().filter(|(applies, _)| *applies).map(|(_, remark)| remark).collect()
 }

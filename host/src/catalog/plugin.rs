@@ -5,7 +5,7 @@ use super::template::UriTemplate;
 use super::{Section, apps, check};
 use crate::crypto::Digest;
 use crate::loader::Artifact;
-use crate::model::{AccessRequest, Changes, Definition, Payload, TaskSupport, object};
+use crate::model::{Access, Changes, Definition, Payload, TaskSupport, object};
 use crate::sandbox::Guest;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
@@ -136,9 +136,8 @@ impl Plugin {
         self.guest.settings.keeps.iter().any(|kept| kept == key)
     }
 
-    pub fn ungranted(&self) -> impl Iterator<Item = &AccessRequest> {
-        let manifest = &self.guest.manifest;
-        manifest.requests.iter().filter(|request| !self.guest.settings.satisfies(manifest, &request.access))
+    pub fn ungranted(&self) -> impl Iterator<Item = Access> {
+        self.guest.settings.ungranted(&self.guest.manifest)
     }
 }
 

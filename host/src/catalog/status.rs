@@ -132,7 +132,7 @@ impl Catalog {
                 ungranted: plugin
                     .into_iter()
                     .flat_map(|plugin| plugin.ungranted())
-                    .map(|request| request.access.to_string())
+                    .map(|access| access.to_string())
                     .collect(),
                 notes,
             }

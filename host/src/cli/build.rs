@@ -46,8 +46,7 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
         editor.save()?;
         crate::loader::accept_file(&host, name, &file, &editor.settings()?.of(name)).await?;
     }
-    let wants_more =
-        built.manifest.requests.iter().any(|request| !settings.satisfies(&built.manifest, &request.access));
+    let wants_more = settings.ungranted(&built.manifest).next().is_some();
     let grant = format!("toolbay grant {name} --dir {}", host.paths.plugins.display());
     let next = match outdated_pin {
         Some(_) if moves_pin => "\nIt asks for nothing new, so its pin has moved to this build.".into(),

@@ -46,7 +46,13 @@ pub async fn run(job: &Job) -> Result<(), Problem> {
         // On Linux this still names the running program after an upgrade has replaced its file.
         let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
         let mut command = tokio::process::Command::new(program);
-        command.env(JOB, "1").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        // Writing a backtrace needs memory, and a process that has run out of it hangs on that.
+        command
+            .env(JOB, "1")
+            .env("RUST_BACKTRACE", "0")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         let mut child = command.kill_on_drop(true).spawn()?;
         let mut lifeline = child.stdin.take().context("it has no input")?;
         lifeline.write_all(&[serde_json::to_vec(job)?, b"\n".into()].concat()).await?;
@@ -76,6 +82,7 @@ pub fn compile_if_asked() {
     else {
         std::process::exit(2);
     };
+    std::panic::set_hook(Box::new(|_| std::process::abort()));
     // The input ends when the host does, however it dies.
     std::thread::spawn(|| {
         _ = std::io::stdin().read(&mut [0]);

@@ -153,6 +153,9 @@ impl fmt::Display for Access {
         match self {
             Self::Read(mount) => write!(f, "read a folder, seen as {}", visible(mount)),
             Self::Write(mount) => write!(f, "read and write a folder, seen as {}", visible(mount)),
+            Self::Net(option) if option.starts_with('{') => {
+                write!(f, "reach the URL in its option {}", visible(option.trim_matches(['{', '}'])))
+            }
             Self::Net(origin) => write!(f, "reach {}", visible(origin)),
             Self::Env(name) => write!(f, "see the variable {}", visible(name)),
             Self::Secret { origin, header, prefix } => {

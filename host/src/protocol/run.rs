@@ -2,9 +2,11 @@
 
 use super::{Error, Request};
 use crate::catalog::{Plugin, Tool, apps};
-use crate::model::{Audience, Call, ErrorKind, Operation, Outcome, Output, Progress, Stop};
+use crate::model::{
+    Access, Audience, Block, Call, Content, ErrorKind, Operation, Outcome, Output, Progress, Stop, ToolResult,
+};
 use crate::telemetry::{Event, traces};
-use crate::text::quoted;
+use crate::text::{quoted, shortened};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -84,7 +86,7 @@ impl<'a> Job<'a> {
                 let denial = format!(
                     "{} may not {}; {}",
                     plugin.guest.name,
-                    crate::model::Access::Allow(feature),
+                    Access::Allow(feature),
                     plugin.guest.how_to_allow()
                 );
                 outcome.denials.push(denial);
@@ -102,35 +104,40 @@ impl<'a> Job<'a> {
                 "fault"
             }
         };
-        if matches!(record.outcome, "error" | "fault") && outcome.denials.is_empty() {
-            outcome.denials = self.likely_denials();
+        if outcome.denials.is_empty() {
+            outcome.denials = self.unseen_denials(&outcome.result);
         }
         record.denials.clone_from(&outcome.denials);
         outcome
     }
 
     /// A guest that has no folder or variable never asks the host for it, so the host sees no
-    /// refusal. What it asked for and did not get is then the likely cause of its error.
-    fn likely_denials(&self) -> Vec<String> {
-        use crate::model::Access::{Env, Read, Secret, Write};
-        let guest = &self.plugin.guest;
-        let unseen = self
-            .plugin
-            .ungranted()
-            .filter(|request| matches!(request.access, Read(_) | Write(_) | Env(_) | Secret { .. }));
-        let wishes: Vec<_> = unseen
-            .take(4)
-            .map(|request| crate::text::shortened(&request.access.to_string(), 200).into_owned())
-            .collect();
-        let note = || {
+    /// refusal. Its error shows one, by naming what it asked for and did not get.
+    fn unseen_denials(&self, result: &Result<Output, Stop>) -> Vec<String> {
+        let said = match result {
+            Ok(Output::Tool(ToolResult { is_error: true, content, .. })) => match content.first() {
+                Some(Content { block: Block::Text(text), .. }) => text,
+                _ => return Vec::new(),
+            },
+            Err(Stop::Fail { message, .. } | Stop::Fault(message)) => message,
+            _ => return Vec::new(),
+        };
+        let (guest, said) = (&self.plugin.guest, shortened(said, 2000));
+        let missed = self.plugin.ungranted().filter(|access| match access {
+            Access::Read(mount) | Access::Write(mount) => said.contains(mount) || said.contains("No such file"),
+            Access::Env(name) => said.contains(name) || said.contains("environment variable"),
+            _ => false,
+        });
+        let denial = |access: Access| {
+            let wish = access.to_string();
             format!(
                 "{} asked to {}, and has not been granted that; {}",
                 guest.name,
-                wishes.join(", and to "),
+                shortened(&wish, 200),
                 guest.how_to_allow()
             )
         };
-        (!wishes.is_empty()).then(note).into_iter().collect()
+        missed.take(4).map(denial).collect()
     }
 
     async fn check_output(&self, output: &mut Output) -> Result<(), String> {

@@ -48,7 +48,7 @@ pub fn note_refusals(linker: &mut Linker<State>) -> wasmtime::Result<()> {
                 let verb = if writes { "write" } else { "read" };
                 let setting = state.guest().setting(verb);
                 state.report.deny(format!(
-                    "{name} may not {verb} {path}: it is not in a folder that the operator granted for that {setting}"
+                    "{name} may not {verb} {path}, as named from a granted folder; the operator can grant a folder for that {setting}"
                 ));
             }
             Ok((Err(code),))

@@ -2,7 +2,8 @@
 
 use super::address::Filter;
 use super::state::Report;
-use crate::settings::ServerSettings;
+use crate::model::Access;
+use crate::settings::{Origin, ServerSettings};
 use crate::text::{shortened, visible};
 use crate::trust;
 use bytes::Bytes;
@@ -134,11 +135,15 @@ impl Net {
             head.headers.insert(name, value);
         }
 
-        let mut request = self.client(&url, &origin).await?.request(head.method, url).headers(head.headers);
+        let mut request = self.client(&url, &origin).await?.request(head.method, url.clone()).headers(head.headers);
         if !body.is_end_stream() {
             request = request.body(reqwest::Body::wrap_stream(self.clone().metered(body)));
         }
         let response = request.send().await.map_err(|error| self.classify(&error, &origin))?;
+        let lacks_secret = |access: Access| matches!(access, Access::Secret { origin, .. } if Origin::of(&origin).is_some_and(|origin| origin.matches(&url)));
+        if matches!(response.status().as_u16(), 401 | 403) && settings.ungranted(&guest.manifest).any(lacks_secret) {
+            self.report.deny(format!("{} has no secret for {origin}; {}", guest.name, guest.how_to_allow()));
+        }
         Ok(http::Response::from(response).map(|body| {
             let body = self.metered(body.map_err(|_| Error::HttpResponseIncomplete));
             StreamBody::new(body.map(|chunk| chunk.map(Frame::data))).boxed_unsync()

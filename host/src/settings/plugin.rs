@@ -174,6 +174,22 @@ impl PluginSettings {
         }
     }
 
+    /// A request with its `{option}` spelled out, where that has a value.
+    pub fn spelled_out(&self, manifest: &Manifest, access: &Access) -> Access {
+        let mut access = access.clone();
+        if let Access::Net(origin) | Access::Secret { origin, .. } = &mut access
+            && let Some(known) = self.requested_origin(manifest, origin)
+        {
+            *origin = known.to_string();
+        }
+        access
+    }
+
+    pub fn ungranted(&self, manifest: &Manifest) -> impl Iterator<Item = Access> {
+        let asked = manifest.requests.iter().map(|request| &request.access);
+        asked.filter(|access| !self.satisfies(manifest, access)).map(|access| self.spelled_out(manifest, access))
+    }
+
     pub fn satisfies(&self, manifest: &Manifest, access: &Access) -> bool {
         match access {
             Access::Read(mount) => self.read.contains_key(mount) || self.write.contains_key(mount),

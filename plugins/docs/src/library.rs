@@ -46,7 +46,10 @@ pub fn ids() -> Result<Vec<String>> {
 
 pub fn read(id: &str) -> Result<String> {
     use std::io::Read;
-    let unknown = || Error::not_found(format!("There is no document {id:?}; `search` gives the ids."));
+    let unknown = || match fs::metadata(ROOT) {
+        Ok(_) => Error::not_found(format!("There is no document {id:?}; `search` gives the ids.")),
+        Err(error) => Error::new(format!("The documents cannot be read: {error}")),
+    };
     let file = is_document(id).then(|| fs::File::open(format!("{ROOT}/{id}")).ok()).flatten().ok_or_else(unknown)?;
     let mut bytes = Vec::with_capacity(1 << 16);
     if file.take(LARGEST + 1).read_to_end(&mut bytes)? as u64 > LARGEST {

@@ -82,7 +82,7 @@ pub fn introduction(name: &str, digest: Digest, manifest: &Manifest, settings: &
     text += if manifest.requests.is_empty() { "\n\nIt asks for nothing." } else { "\n\nIt asks to:" };
     for request in &manifest.requests {
         let granted = if settings.satisfies(manifest, &request.access) { " (granted already)" } else { "" };
-        text += &format!("\n  {}{granted}{}", request.access, barred(&request.reason));
+        text += &format!("\n  {}{granted}{}", settings.spelled_out(manifest, &request.access), barred(&request.reason));
     }
     text
 }
@@ -143,8 +143,7 @@ pub fn outcome(name: &str, all: &Settings, manifest: &Manifest) -> String {
     } else {
         format!("\n{name} may:\n  {}", grants.join("\n  "))
     };
-    let declined = manifest.requests.iter().filter(|request| !settings.satisfies(manifest, &request.access));
-    text.extend(declined.map(|request| format!("\nDeclined: {}", request.access)));
+    text.extend(settings.ungranted(manifest).map(|access| format!("\nDeclined: {access}")));
 
     let mut warn = |warning: String| text += &format!("\nWarning: {warning}");
     for origin in &settings.net {

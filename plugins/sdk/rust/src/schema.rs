@@ -19,7 +19,7 @@ pub fn output<T: JsonSchema>() -> Value {
     if let Some(definitions) = schema.as_object_mut().and_then(|root| root.shift_remove("$defs")) {
         wrapper["$defs"] = definitions;
     }
-    wrapper["properties"] = json!({ "result": schema });
+    (wrapper["properties"], wrapper["required"]) = (json!({ "result": schema }), json!(["result"]));
     let mut wrapper = Schema::try_from(wrapper).unwrap_or_default();
     leave_out_nulls(wrapper.ensure_object());
     wrapper.to_value()

@@ -213,6 +213,24 @@ fn doubling() -> &'static str {
     "checked"
 }
 
+fn knotted_schema() -> Value {
+    let levels = if mode() == b"loop" { 40 } else { 3 };
+    let level = |n: u32| {
+        (
+            n.to_string(),
+            json!({ "allOf": [{ "$ref": format!("#/$defs/{}", n + 1) }, { "$ref": format!("#/$defs/{}", n + 1) }] }),
+        )
+    };
+    let definitions: Value = (0..levels).map(level).chain([(levels.to_string(), json!({}))]).collect();
+    json!({ "type": "object", "$ref": "#/$defs/0", "$defs": definitions })
+}
+
+/// Each level of its references doubles the work of checking any value.
+#[tool(input_schema = knotted_schema())]
+fn knotted() -> &'static str {
+    "checked"
+}
+
 /// Has a pattern that backtracks.
 #[tool(input_schema = json!({ "type": "object", "properties": { "a": { "type": "string", "pattern": "^(?=(a+)+b)\\1" } } }))]
 fn backtracking() -> &'static str {
@@ -254,8 +272,12 @@ fn squat() -> &'static str {
 #[used]
 static MODE: [u8; 16] = *b"rogue-mode:tame\0";
 
+fn mode() -> &'static [u8] {
+    &black_box(&MODE)[11..15]
+}
+
 fn manifest(manifest: Manifest) -> Manifest {
-    match &black_box(&MODE)[11..15] {
+    match mode() {
         b"spin" => spin(),
         b"doze" => drop(sleep(u64::MAX >> 32)),
         b"trap" => panic!("no manifest today"),
@@ -277,6 +299,6 @@ fn manifest(manifest: Manifest) -> Manifest {
 export!(
     calls, scavenge, spin, sleep, wait_for, allocate, recurse, shout, flood, announce, hoard, entropy,
     bloat, read, write, unlink, environment, socket, request, stash, snoop, promise, bare_list,
-    doubling, backtracking, overrate, nag, lure, squat;
+    doubling, knotted, backtracking, overrate, nag, lure, squat;
     manifest = manifest,
 );

@@ -1,0 +1,86 @@
+//! `toolbay connect`.
+
+use crate::support::*;
+
+fn connect(bay: &Bay, args: &[&str]) -> Finished {
+    let mut command = bay.command(&["connect", "--dir", "plugins"]);
+    Finished::of(
+        command.args(args).env("HOME", bay.path("user")).env_remove("XDG_CONFIG_HOME").env_remove("CODEX_HOME"),
+        "",
+    )
+}
+
+#[test]
+fn each_client_gets_an_entry_that_works_and_keeps_the_rest_of_its_file() {
+    let desktop = if cfg!(target_os = "macos") { "user/Library/Application Support" } else { "user/.config" };
+    let json = |key: &str| {
+        format!(
+            "{{\n  // Mine.\n  \"big\": 12345678901234567890123,\n  \"{key}\": {{ \"other\": {{ \"command\": \"x\" }} }}\n}}\n"
+        )
+    };
+    for (args, file, key) in [
+        (&["claude-code"][..], "user/.claude.json".into(), "mcpServers"),
+        (&["claude-code", "--project"], ".mcp.json".into(), "mcpServers"),
+        (&["claude-desktop"], format!("{desktop}/Claude/claude_desktop_config.json"), "mcpServers"),
+        (&["cursor"], "user/.cursor/mcp.json".into(), "mcpServers"),
+        (&["vscode"], ".vscode/mcp.json".into(), "servers"),
+        (&["gemini"], "user/.gemini/settings.json".into(), "mcpServers"),
+    ] {
+        let bay = Bay::with(&["echo"], "");
+        connect(&bay, args).ok();
+        assert!(bay.read(&file).parse::<Value>().unwrap()[key]["toolbay"].is_object());
+        bay.write(&file, json(key));
+        connect(&bay, args).ok();
+        let written = bay.read(&file);
+        assert!(
+            written.starts_with("{\n  // Mine.\n  \"big\": 12345678901234567890123,\n")
+                && written.contains("{ \"command\": \"x\" }"),
+            "{written}"
+        );
+        assert_has(connect(&bay, args).ok(), "already");
+        assert_eq!(bay.read(&file), written);
+
+        let entry = written.replace("// Mine.", "").parse::<Value>().unwrap()[key]["toolbay"].take();
+        let mut command = std::process::Command::new(entry["command"].as_str().unwrap());
+        command
+            .args(entry["args"].as_array().unwrap().iter().map(|arg| arg.as_str().unwrap()))
+            .current_dir("/")
+            .env_clear();
+        command.env("TOOLBAY_HOME", entry["env"]["TOOLBAY_HOME"].as_str().unwrap());
+        assert_eq!(Client::start(&bay, &mut command, MODERN, json!({})).tools(), ["echo", "fill"]);
+    }
+}
+
+#[test]
+fn codex_keeps_its_comments_and_hears_of_tool_search_and_of_secrets() {
+    let secret = "secret = [{ origin = 'https://a.example', header = 'k', from_env = 'A_TOKEN' }]";
+    let (bay, file) =
+        (Bay::with(&[], &format!("[plugin.a]\nnet = ['https://a.example']\n{secret}")), "user/.codex/config.toml");
+    let own = "# Mine.\nmodel = \"m\"\n\n[mcp_servers.other] # also mine\ncommand = \"x\"\n";
+    bay.write(file, own);
+    let printed = connect(&bay, &["codex", "--print"]);
+    assert!(
+        printed.err.contains("--tool-search")
+            && printed.err.contains("comes from A_TOKEN")
+            && printed.out.starts_with("[mcp_servers.toolbay]")
+    );
+    assert_eq!(bay.read(file), own);
+    assert_lacks(connect(&bay, &["codex", "--tool-search"]).err, "--tool-search");
+    assert!(bay.read(file).starts_with(own) && bay.read(file).contains("\"--tool-search\"]"));
+    assert_has(connect(&bay, &["codex", "--tool-search"]).ok(), "already");
+}
+
+#[test]
+fn a_file_that_cannot_be_understood_is_left_untouched() {
+    let bay = Bay::empty();
+    for (client, file, text) in [
+        ("cursor", "user/.cursor/mcp.json", "{ \"mcpServers\": {"),
+        ("cursor", "user/.cursor/mcp.json", "{ \"mcpServers\": [] }"),
+        ("cursor", "user/.cursor/mcp.json", "[1]"),
+        ("codex", "user/.codex/config.toml", "[mcp_servers"),
+    ] {
+        bay.write(file, text);
+        assert_has(connect(&bay, &[client]).failed(), "is left as it is");
+        assert_eq!(bay.read(file), text);
+    }
+}
