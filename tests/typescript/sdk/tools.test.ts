@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Content, Failure, Plugin, type ToolOptions, ToolResult, context, files, handles, notify, store } from "@toolbay/sdk";
+import { Content, Failure, Plugin, type ToolOptions, ToolResult, ask, context, files, handles, notify, once, store } from "@toolbay/sdk";
 import { type Called, type Setup, TestHost } from "@toolbay/sdk/testing";
 import * as z from "zod";
+import { Runtime } from "../../../plugins/sdk/typescript/src/runtime.ts";
 import { catchingStrays } from "../../../plugins/sdk/typescript/src/stray.ts";
 
 function hostOf(handler: () => unknown, options: ToolOptions = {}, setup: Setup = {}): TestHost {
@@ -127,4 +128,42 @@ test("an exception in a timer ends the call as an error result", async () => {
   const host = hostOf(() => new Promise(() => setTimeout(catchingStrays(() => assert.fail("late")))));
   const { text, isError } = await host.call("it");
   assert.deepEqual([text, isError, host.uncaught.length], ["late", true, 1]);
+});
+
+test("a synchronous tool is served without a promise, and leaves no round open", async () => {
+  const plugin = new Plugin();
+  plugin.tool("it", { input: z.object({ n: z.int() }), output: z.int() }, ({ n }) => n + 1);
+  const runtime = new Runtime(plugin, "0.0.0");
+  // The first call waits for any callback that an earlier test scheduled.
+  await runtime.call("it", '{"n":0}');
+  const val = { content: [], structured: '{"result":2}', isError: false, extra: undefined };
+  assert.deepEqual(runtime.call("it", '{"n":1}'), { tag: "ok", val });
+  assert.throws(() => once("late", () => 1), /only tools, resources and prompts/);
+});
+
+test("a synchronous handler's exception is an error result, or a protocol error", async () => {
+  const host = hostOf(() => assert.fail("at once"));
+  const { text, isError } = await host.call("it");
+  assert.deepEqual([text, isError, host.uncaught.length], ["at once", true, 1]);
+  const down = hostOf(() => {
+    throw Failure.protocol("down");
+  });
+  await assert.rejects(down.call("it"), { message: "down", kind: "internal" });
+});
+
+test("asynchronous schemas and thenables are waited for", async () => {
+  const schema = z.object({ n: z.int().refine(async (n) => n > 0, "too small") });
+  const thenable = (n: number) => () => ({ then: (resolve: (value: unknown) => void) => resolve({ n }) });
+  const options = { input: schema, output: schema };
+  assert.deepEqual((await hostOf(thenable(2), options).call("it", { n: 1 })).structured, { n: 2 });
+  assert.match((await hostOf(thenable(2), options).call("it", { n: 0 })).text, /Invalid arguments: n: too small/);
+  assert.match((await hostOf(thenable(0), options).call("it", { n: 1 })).text, /output schema: n: too small/);
+});
+
+test("what a synchronous handler does not wait for still ends or pauses the call", async () => {
+  const stray = await hostOf(() => queueMicrotask(catchingStrays(() => assert.fail("late")))).call("it");
+  assert.deepEqual([stray.text, stray.isError], ["late", true]);
+  const host = hostOf(() => void ask.confirm("sure", "Sure?"), {}, { answers: { sure: { action: "decline" } } });
+  await host.call("it");
+  assert.equal(host.asked.length, 1);
 });

@@ -1,9 +1,10 @@
 /** One run of a handler, which ends with a result or with a pause that the host resumes. */
 
+import { type Eventually, isPending } from "./eventually.ts";
 import { toFailure } from "./failure.ts";
 import { host } from "./host.ts";
 import { parseOptional } from "./json.ts";
-import { unlessStray } from "./stray.ts";
+import { takeScheduled, unlessStray } from "./stray.ts";
 import type * as wit from "./wit.ts";
 
 interface Round {
@@ -17,11 +18,13 @@ interface Round {
   done?: Map<string, { value?: unknown }>;
 }
 
+let running = false;
+/** Made on first use, since most handlers never pause. */
 let current: Round | undefined;
 
 function round(): Round {
-  if (!current) throw new Error("only tools, resources and prompts can ask the client, use once or become a task");
-  return current;
+  if (!running) throw new Error("only tools, resources and prompts can ask the client, use once or become a task");
+  return (current ??= { requests: new Map(), asTask: false, underWay: [], started: new Map() });
 }
 
 /** Unwinds a handler. The round remembers why, so a `catch` that swallows this changes nothing. */
@@ -30,8 +33,8 @@ class Pause extends Error {
   override message = "the call is paused, and will run again from its top";
 }
 
-export function isPaused(): boolean {
-  return round().asTask || round().requests.size > 0;
+function isPaused(): boolean {
+  return current !== undefined && (current.asTask || current.requests.size > 0);
 }
 
 export function pauseToAsk(request: wit.InputRequest): never {
@@ -78,20 +81,43 @@ async function pause(paused: Round): Promise<wit.Interruption> {
   return { tag: "ask", val: { requests: [...paused.requests.values()], state } };
 }
 
+export type Outcome<T> = wit.Result<T, wit.Interruption>;
+
+/** Turns an exception into a result, or throws it again to fail the call. */
+type Recover<T> = (error: unknown) => T;
+
 /** Runs one round of a call, and turns a pause into what the host needs to resume it. */
-export async function runRound<T>(run: () => Promise<T>): Promise<wit.Result<T, wit.Interruption>> {
-  current = { requests: new Map(), asTask: false, underWay: [], started: new Map() };
+export function runRound<T>(run: () => Eventually<T>, recover?: Recover<T>): Eventually<Outcome<T>> {
+  running = true;
+  let result: Eventually<T>;
+  try {
+    result = run();
+    if (isPending(result)) return finishRound(result, recover);
+  } catch (error) {
+    return finishRound(Promise.reject(error), recover);
+  }
+  // What the handler started and did not wait for may yet pause the round or throw.
+  if (takeScheduled() || current) return finishRound(Promise.resolve(result), recover);
+  running = false;
+  return { tag: "ok", val: result };
+}
+
+async function finishRound<T>(work: PromiseLike<T>, recover: Recover<T> | undefined): Promise<Outcome<T>> {
   try {
     try {
-      const result = await unlessStray(run());
+      const result = await unlessStray(work);
       if (!isPaused()) return { tag: "ok", val: result };
     } catch (error) {
-      if (!isPaused()) throw error;
+      if (!isPaused()) {
+        if (!recover) throw error;
+        return { tag: "ok", val: recover(error) };
+      }
     }
-    return { tag: "err", val: await pause(current) };
+    return { tag: "err", val: await pause(round()) };
   } catch (error) {
     return { tag: "err", val: { tag: "fail", val: toFailure(error) } };
   } finally {
+    running = false;
     current = undefined;
   }
 }

@@ -1,15 +1,16 @@
 /** Routes each of the host's calls to the author's handler. */
 
 import { Content } from "./content.ts";
+import type { Eventually } from "./eventually.ts";
 import { Failure, toFailure } from "./failure.ts";
 import { manifest } from "./manifest.ts";
 import { Changes, Plugin, hidden, settings } from "./plugin.ts";
 import { type Entries, entries } from "./registry.ts";
-import { isPaused, runRound } from "./round.ts";
+import { type Outcome, runRound } from "./round.ts";
 import { unlessStray } from "./stray.ts";
 import type * as wit from "./wit.ts";
 
-type Interruptible<T> = Promise<wit.Result<T, wit.Interruption>>;
+type Interruptible<T> = Eventually<Outcome<T>>;
 type Fallible<T> = Promise<wit.Result<T, wit.Failure>>;
 
 async function attempt<T>(run: () => Promise<T>): Fallible<T> {
@@ -18,6 +19,12 @@ async function attempt<T>(run: () => Promise<T>): Fallible<T> {
   } catch (error) {
     return { tag: "err", val: toFailure(error) };
   }
+}
+
+/** The model reads why a tool failed, unless that is a protocol error. */
+function errorResult(error: unknown): wit.ToolResult {
+  if (error instanceof Failure && error.kind === "protocol") throw error;
+  return { content: [Content.text(toFailure(error).message)], isError: true };
 }
 
 export class Runtime {
@@ -44,15 +51,9 @@ export class Runtime {
   }
 
   call(name: string, args: string): Interruptible<wit.ToolResult> {
-    return runRound(async () => {
-      try {
-        const tool = await this.#find(({ tools }) => tools, name);
-        return await unlessStray(tool.call(args));
-      } catch (error) {
-        if (isPaused() || (error instanceof Failure && error.kind === "protocol")) throw error;
-        return { content: [Content.text(toFailure(error).message)], isError: true };
-      }
-    });
+    const tool = this.#plugin[entries].tools.get(name);
+    if (tool) return runRound(() => tool.call(args), errorResult);
+    return runRound(async () => (await this.#find(({ tools }) => tools, name)).call(args), errorResult);
   }
 
   read(uri: string, template: string | undefined, variables: string): Interruptible<wit.ReadResult> {

@@ -1,8 +1,16 @@
 /** An exception in a timer's callback reaches no handler. It ends the call as if the handler had thrown it. */
 
 let endCall: ((error: unknown) => void) | undefined;
+let scheduled = false;
 
-export function unlessStray<T>(work: Promise<T>): Promise<T> {
+/** Whether a callback has been scheduled since this was last asked. */
+export function takeScheduled(): boolean {
+  const was = scheduled;
+  scheduled = false;
+  return was;
+}
+
+export function unlessStray<T>(work: PromiseLike<T>): Promise<T> {
   return new Promise((resolve, reject) => {
     endCall = reject;
     work.then(resolve, reject);
@@ -10,6 +18,7 @@ export function unlessStray<T>(work: Promise<T>): Promise<T> {
 }
 
 export function catchingStrays<Args extends unknown[]>(callback: (...args: Args) => void): (...args: Args) => void {
+  scheduled = true;
   return (...args) => {
     try {
       callback(...args);

@@ -1,5 +1,6 @@
 import { Content, toContent } from "./content.ts";
 import { type Described, common } from "./definition.ts";
+import { type Eventually, andThen } from "./eventually.ts";
 import { type JsonObject, extra, isObject } from "./json.ts";
 import { Input } from "./schema/input.ts";
 import { Output } from "./schema/output.ts";
@@ -55,6 +56,15 @@ function partsOf(value: unknown): ResultParts {
   return items.some((item) => item instanceof Content) ? { content: items as Content[] } : { structured: value };
 }
 
+function resultOf({ content = [], isError = false, meta }: ResultParts, structured: unknown): wit.ToolResult {
+  return {
+    content: content.map(toContent),
+    structured: structured === undefined ? undefined : JSON.stringify(structured),
+    isError,
+    extra: meta && extra({ _meta: meta }),
+  };
+}
+
 export class Tool {
   readonly definition: wit.ToolDefinition;
   readonly options: ToolOptions;
@@ -82,18 +92,18 @@ export class Tool {
     };
   }
 
-  async call(json: string): Promise<wit.ToolResult> {
-    const value = await this.handler(await this.#input.parse(JSON.parse(json)));
-    const parts = value instanceof ToolResult ? value.parts : this.#output ? { structured: value } : partsOf(value);
-    const { content = [], isError = false, meta } = parts;
-    let { structured } = parts;
-    if (this.#output && !isError) structured = await this.#output.shape(structured);
-    else if (structured !== undefined && !isObject(structured)) structured = { result: structured };
-    return {
-      content: content.map(toContent),
-      structured: structured === undefined ? undefined : JSON.stringify(structured),
-      isError,
-      extra: meta && extra({ _meta: meta }),
-    };
+  call(json: string): Eventually<wit.ToolResult> {
+    return andThen(this.#input.parse(JSON.parse(json)), this.#handle);
   }
+
+  readonly #handle = (args: unknown): Eventually<wit.ToolResult> => andThen(this.handler(args as JsonObject), this.#finish);
+
+  readonly #finish = (value: unknown): Eventually<wit.ToolResult> => {
+    const output = this.#output;
+    if (typeof value === "string" && !output) return { content: [Content.text(value)], isError: false };
+    const parts = value instanceof ToolResult ? value.parts : output ? { structured: value } : partsOf(value);
+    const { structured } = parts;
+    if (output && !parts.isError) return andThen(output.shape(structured), (shaped) => resultOf(parts, shaped));
+    return resultOf(parts, structured === undefined || isObject(structured) ? structured : { result: structured });
+  };
 }

@@ -16,7 +16,13 @@ function withHost<Args extends unknown[], Result>(method: (...args: Args) => Res
 }
 
 export const manifest = { describe: () => runtime.manifest };
-export const tools = { call: withHost(runtime.call) };
+export const tools = {
+  // The most frequent call does without the array that `withHost` makes of its arguments.
+  call(name: string, args: string): ReturnType<Runtime["call"]> {
+    setHost(realHost);
+    return runtime.call(name, args);
+  },
+};
 export const resources = { read: withHost(runtime.read), enumerate: withHost(runtime.enumerate) };
 export const prompts = { get: withHost(runtime.prompt) };
 export const completion = { complete: withHost(runtime.complete) };

@@ -1,3 +1,4 @@
+import { type Eventually, andThen } from "../eventually.ts";
 import { Failure } from "../failure.ts";
 import type { JsonObject } from "../json.ts";
 import { inline } from "./inline.ts";
@@ -29,19 +30,22 @@ export class Input {
     return this.#validator ? this.#validator.validate(value) : { value };
   }
 
-  async parse(value: JsonObject): Promise<unknown> {
-    const checked = await this.check(value);
-    if (checked.issues) throw Failure.invalid(`Invalid arguments: ${describeIssues(checked.issues)}`);
-    return checked.value;
+  parse(value: JsonObject): Eventually<unknown> {
+    return andThen(this.check(value), accepted);
   }
 
   /** Parses arguments that arrive as text: those of prompts and URI templates. */
-  parseText(values: JsonObject): Promise<unknown> {
+  parseText(values: JsonObject): Eventually<unknown> {
     for (const [name, value] of Object.entries(values)) {
       values[name] = fromText(name, value, this.listed.properties?.[name]);
     }
     return this.parse(values);
   }
+}
+
+function accepted(checked: Checked): unknown {
+  if (checked.issues) throw Failure.invalid(`Invalid arguments: ${describeIssues(checked.issues)}`);
+  return checked.value;
 }
 
 function fromText(name: string, value: unknown, schema: JsonSchema | boolean | undefined): unknown {

@@ -1,3 +1,4 @@
+import { type Eventually, andThen } from "../eventually.ts";
 import { inline } from "./inline.ts";
 import { dropNulls } from "./nulls.ts";
 import { plain } from "./plain.ts";
@@ -23,14 +24,15 @@ export class Output {
   }
 
   /** Turns what a handler returned into structured content that fits the listed schema. */
-  async shape(value: unknown): Promise<unknown> {
+  shape(value: unknown): Eventually<unknown> {
     if (!this.#library) return value;
     const { validator, own, wrapped } = this.#library;
-    const checked = await validator.validate(value);
-    if (checked.issues) throw new TypeError(`The result does not fit the output schema: ${describeIssues(checked.issues)}`);
-    // A copy, since the handler may keep what it returned.
-    const shaped: unknown = JSON.parse(JSON.stringify(wrapped ? { result: checked.value } : checked.value));
-    dropNulls(own, shaped);
-    return shaped;
+    return andThen(validator.validate(value), (checked) => {
+      if (checked.issues) throw new TypeError(`The result does not fit the output schema: ${describeIssues(checked.issues)}`);
+      // A copy, since the handler may keep what it returned.
+      const shaped: unknown = JSON.parse(JSON.stringify(wrapped ? { result: checked.value } : checked.value));
+      dropNulls(own, shaped);
+      return shaped;
+    });
   }
 }

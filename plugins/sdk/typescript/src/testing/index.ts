@@ -1,9 +1,11 @@
 /** A stand-in for the host, so that tests run a plugin in Node, without WebAssembly. */
 
+import type { Eventually } from "../eventually.ts";
 import { Failure } from "../failure.ts";
 import { type Host, setHost } from "../host.ts";
 import { type JsonObject, parseOptional } from "../json.ts";
 import { type Plugin, settings } from "../plugin.ts";
+import type { Outcome } from "../round.ts";
 import { Runtime } from "../runtime.ts";
 import type * as wit from "../wit.ts";
 import { memoryFiles } from "./files.ts";
@@ -121,7 +123,7 @@ export class TestHost {
     return this.#serve(() => this.#runtime.current());
   }
 
-  #serve<T>(round: () => Promise<wit.Result<T, wit.Interruption | wit.Failure>>): Promise<T> {
+  #serve<T>(round: () => Eventually<Outcome<T>> | Promise<wit.Result<T, wit.Failure>>): Promise<T> {
     const served = TestHost.#queue.then(async () => {
       setHost(this.#host);
       this.#request = { answers: new Map() };
