@@ -17,7 +17,7 @@ pub use plugin::{Plugin, Tool};
 pub use uris::{Target, Unserved};
 
 use crate::model::{CacheHint, Definition, ListKind};
-use crate::settings::ServerSettings;
+use crate::settings::{PluginSettings, ServerSettings};
 use parking_lot::Mutex;
 use status::{Problem, Status};
 use std::collections::{BTreeMap, HashMap};
@@ -69,8 +69,18 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    pub fn new(plugins: Vec<Arc<Plugin>>, statuses: Vec<Status>, settings_problem: Option<Problem>) -> Self {
-        let uris = uris::Uris::new(&plugins);
+    /// `absent` are the settings of plugins that are not serving now. What they keep goes to nobody else.
+    pub fn new(
+        plugins: Vec<Arc<Plugin>>,
+        absent: &[&PluginSettings],
+        statuses: Vec<Status>,
+        settings_problem: Option<Problem>,
+    ) -> Self {
+        let kept = absent.iter().flat_map(|settings| settings.keeps.iter().map(move |kept| (&settings.prefix, kept)));
+        let uris = uris::Uris::new(&plugins, kept.clone().map(|(_, kept)| kept.as_str()));
+        let mut reserved: Vec<_> = kept.map(|(prefix, name)| format!("{prefix}{name}")).collect();
+        let prompts = names::assign(&plugins, Section::Prompts, &reserved);
+        reserved.extend([SEARCH_TOOLS, CALL_TOOL].map(String::from));
         let resources = uris.resources();
         let skills = plugins.iter().flat_map(|plugin| {
             let served = |uri: &String| resources.get(uri).is_some_and(|entry| Arc::ptr_eq(&entry.plugin, plugin));
@@ -78,8 +88,8 @@ impl Catalog {
             whole.map(|(index, skill)| (skill.entry.key().into(), Entry { plugin: plugin.clone(), index }))
         });
         Self {
-            tools: names::assign(&plugins, Section::Tools, &[SEARCH_TOOLS, CALL_TOOL]),
-            prompts: names::assign(&plugins, Section::Prompts, &[]),
+            tools: names::assign(&plugins, Section::Tools, &reserved),
+            prompts,
             templates: uris.templates(),
             skills: skills.collect(),
             plugins: plugins.iter().map(|plugin| (plugin.guest.name.clone(), plugin.clone())).collect(),

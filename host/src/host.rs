@@ -5,7 +5,7 @@ use crate::catalog::status::State;
 use crate::loader::{Accepted, Compiler, Loader, SettingsFile};
 use crate::model::{Feature, ListKind, Notice};
 use crate::paths::Paths;
-use crate::protocol::Sealer;
+use crate::protocol::{LiveTasks, Sealer};
 use crate::sandbox::Sandbox;
 use crate::settings::{AuthSettings, SecretSource, ServerSettings};
 use crate::store::Store;
@@ -47,6 +47,7 @@ pub struct Host {
     /// Changes at each publication, and is true once the first load has finished.
     loaded: watch::Sender<bool>,
     listed: AtomicBool,
+    store_was_reached: AtomicBool,
     started: Instant,
 
     pub notices: broadcast::Sender<Notice>,
@@ -54,13 +55,21 @@ pub struct Host {
     buffers: Arc<Semaphore>,
     /// One for each request that stays open while it waits for the client or for a change.
     pub streams: Arc<Semaphore>,
-    pub live_tasks: Arc<Semaphore>,
+    pub live_tasks: LiveTasks,
 
     /// First streams end, then calls get until the deadline, and then what is left is abandoned.
     pub stopping: CancellationToken,
     pub abandon: CancellationToken,
     pub calls: TaskTracker,
     pub tasks: TaskTracker,
+}
+
+/// How much of its settings a command needs. One that runs while an image is built has no secrets.
+pub enum Needs {
+    Code,
+    /// With the URL from the command line, if there was one.
+    Store(Option<String>),
+    Calls(Option<String>),
 }
 
 /// A value from the environment variable `name`, or else from a file that the settings name.
@@ -75,13 +84,22 @@ fn from_env_or_file(name: &str, file: Option<&PathBuf>) -> Result<Option<String>
 
 impl Host {
     /// A host that has loaded nothing. The loader, once it is spawned, fills its catalog.
-    pub fn open(paths: Paths, store_url: Option<String>) -> Result<(Arc<Self>, SettingsFile)> {
-        ensure!(!paths.plugins.is_file(), "{} is a file; the plugin folder must be a folder", paths.plugins.display());
+    pub fn open(paths: Paths, needs: Needs) -> Result<(Arc<Self>, SettingsFile)> {
+        if paths.plugins.exists() {
+            paths
+                .plugins
+                .read_dir()
+                .with_context(|| format!("cannot read the plugin folder {}", paths.plugins.display()))?;
+        }
         let file = SettingsFile::open(paths.settings.clone())?;
         let (settings, auth) = (Arc::new(file.current().server.clone()), file.current().auth.clone());
-        let store_url = store_url
-            .map_or_else(|| from_env_or_file("TOOLBAY_STORE", settings.store_file.as_ref()), |url| Ok(Some(url)))?;
-        let keys = from_env_or_file("TOOLBAY_SEAL_KEY", settings.seal_key_file.as_ref())?;
+        let calls = matches!(needs, Needs::Calls(_));
+        let store_url = match needs {
+            Needs::Code => None,
+            Needs::Store(None) | Needs::Calls(None) => from_env_or_file("TOOLBAY_STORE", settings.store_file.as_ref())?,
+            Needs::Store(url) | Needs::Calls(url) => url,
+        };
+        let keys = if calls { from_env_or_file("TOOLBAY_SEAL_KEY", settings.seal_key_file.as_ref())? } else { None };
         let id = settings.id.clone().unwrap_or_else(|| paths.plugins.display().to_string());
         let store = Arc::new(Store::new(&id, store_url.as_deref(), paths.state.clone(), settings.ca_file.as_deref())?);
         crate::trust::extra_roots(settings.ca_file.as_deref())?;
@@ -91,7 +109,12 @@ impl Host {
             compiler: Compiler::new(sandbox.clone(), settings.clone(), paths.cache.clone())?,
             accepted: Accepted::new(&paths),
             sealer: Sealer::new(keys.as_deref(), paths.state.join("seal.key"))?,
-            audit: settings.audit_log.as_deref().map(|file| Audit::open(file, settings.audit_arguments)).transpose()?,
+            audit: settings
+                .audit_log
+                .as_deref()
+                .filter(|_| calls)
+                .map(|file| Audit::open(file, settings.audit_arguments))
+                .transpose()?,
             metrics: Metrics::new(settings.metrics.is_some()),
             signature: OnceLock::new(),
             catalog: ArcSwap::default(),
@@ -99,12 +122,13 @@ impl Host {
             added: OnceLock::new(),
             loaded: watch::Sender::new(false),
             listed: AtomicBool::new(false),
+            store_was_reached: AtomicBool::new(!store.is_shared()),
             started: Instant::now(),
             notices: broadcast::Sender::new(1024),
             to_replicas,
             buffers: Arc::new(Semaphore::new(settings.buffer_size.bytes())),
             streams: Arc::new(Semaphore::new(settings.http.streams)),
-            live_tasks: Arc::new(Semaphore::new(settings.tasks.saturating_add(settings.queue).min(1 << 20))),
+            live_tasks: LiveTasks::new(&settings),
             stopping: CancellationToken::new(),
             abandon: CancellationToken::new(),
             calls: TaskTracker::new(),
@@ -121,21 +145,38 @@ impl Host {
 
     /// A host that serves clients, and follows its folder.
     pub fn serve(paths: Paths, store_url: Option<String>) -> Result<Arc<Self>> {
-        let (host, settings) = Self::open(paths, store_url)?;
+        let (host, settings) = Self::open(paths, Needs::Calls(store_url))?;
         ensure!(
             !host.store.is_shared() || host.sealer.is_shared(),
             "replicas need one sealing key between them: set TOOLBAY_SEAL_KEY, or `seal_key_file` under [server], to the output of `openssl rand -hex 32`"
         );
+        if host.store.is_shared() {
+            if host.settings.id.is_none() {
+                tracing::warn!(
+                    "with no `id` under [server], state is shared only with replicas whose folder is also {}",
+                    host.paths.plugins.display()
+                );
+            }
+            tokio::spawn(host.abandon.clone().run_until_cancelled_owned(host.clone().reach_store()));
+        }
         tokio::spawn(Loader::new(host.clone(), settings, true).run());
         Ok(host)
     }
 
     /// A host that has loaded its folder, for one command.
-    pub async fn load(paths: Paths, store_url: Option<String>) -> Result<Arc<Self>> {
-        let (host, settings) = Self::open(paths, store_url)?;
+    pub async fn load(paths: Paths, needs: Needs) -> Result<Arc<Self>> {
+        let (host, settings) = Self::open(paths, needs)?;
         tokio::spawn(Loader::new(host.clone(), settings, false).run());
-        host.catalog_with(|_| false).await;
+        host.loaded_catalog().await;
         Ok(host)
+    }
+
+    /// A wrong URL shows at the start, and not at the first call that needs the store.
+    async fn reach_store(self: Arc<Self>) {
+        while self.store.has_entries("").await.map_err(crate::store::Error::report).is_err() {
+            tokio::time::sleep(Duration::from_secs(3)).await;
+        }
+        self.store_was_reached.store(true, SeqCst);
     }
 
     async fn tend_store(self: Arc<Self>, outgoing: mpsc::Receiver<Notice>) {
@@ -207,36 +248,42 @@ impl Host {
         self.listed.load(SeqCst) || self.is_loaded()
     }
 
-    /// With `strict`, every plugin must have loaded too.
+    /// With `strict`, every plugin must have loaded too, and the store must have answered once.
     pub fn readiness(&self, strict: bool) -> Result<(), &'static str> {
         let failed = || self.catalog.load().statuses.iter().any(|status| status.state == State::Failed);
         match () {
             () if self.stopping.is_cancelled() => Err("stopping"),
             () if !self.is_loaded() => Err("loading"),
             () if strict && failed() => Err("a plugin did not load"),
+            () if strict && !self.store_was_reached.load(SeqCst) => Err("the store has not been reached"),
             () => Ok(()),
         }
     }
 
-    /// The catalog, once it has what is `wanted` or the first load has finished.
+    pub async fn loaded_catalog(&self) -> Arc<Catalog> {
+        _ = self.publications().wait_for(|loaded| *loaded).await;
+        self.catalog.load_full()
+    }
+
+    /// Who gets a name depends on every plugin, so a request waits for the first load as a list does.
+    /// After that it goes on as soon as the catalog has what is `wanted`.
     pub async fn catalog_with(&self, wanted: impl Fn(&Catalog) -> bool) -> Arc<Catalog> {
-        let catalog = self.catalog.load_full();
-        if wanted(&catalog) {
-            return catalog;
+        if !self.is_loaded() {
+            Box::pin(self.catalog_to_list()).await;
+            _ = self.publications().wait_for(|loaded| *loaded || wanted(&self.catalog.load())).await;
         }
-        _ = self.publications().wait_for(|loaded| *loaded || wanted(&self.catalog.load())).await;
         self.catalog.load_full()
     }
 
     pub async fn catalog_to_list(&self) -> Arc<Catalog> {
-        _ = timeout_at(self.started + FIRST_LIST_WAITS, self.catalog_with(|_| false)).await;
+        _ = timeout_at(self.started + FIRST_LIST_WAITS, self.loaded_catalog()).await;
         self.listed.store(true, SeqCst);
         self.catalog.load_full()
     }
 
     /// A handshake waits for a warm start, to have the plugins' instructions, but not for a compiler.
     pub async fn catalog_to_greet(&self) -> Arc<Catalog> {
-        _ = timeout_at(self.started + Duration::from_millis(400), self.catalog_with(|_| false)).await;
+        _ = timeout_at(self.started + Duration::from_millis(400), self.loaded_catalog()).await;
         self.catalog.load_full()
     }
 

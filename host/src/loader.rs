@@ -93,7 +93,9 @@ impl Loader {
         let mut notices = host.notices.subscribe();
         let (mut unread_since, mut event_at) = (None, None::<Instant>);
         let mut scan_at = Instant::now() + self.scan().await;
-        self.host.accepted.forget_all_but(|name| self.slots.contains_key(name));
+        if !self.slots.is_empty() {
+            self.host.accepted.forget_all_but(|name| self.slots.contains_key(name));
+        }
         loop {
             let publish_at =
                 self.unpublished_since.filter(|_| self.settings.is_settled()).map(|since| match self.jobs.is_empty() {
@@ -154,9 +156,10 @@ impl Loader {
         if !self.settings.is_settled() {
             return settings_file::SETTLE;
         }
-        match found.map_err(std::io::Error::other).flatten() {
-            Ok(files) => self.reconcile(files),
-            Err(error) => tracing::warn!("cannot read {}: {error}", self.host.paths.plugins.display()),
+        match found {
+            Ok(Ok(files)) => self.reconcile(files),
+            Ok(Err(error)) => tracing::warn!("cannot read {}: {error}", self.host.paths.plugins.display()),
+            Err(_) => tracing::debug!("the runtime is shutting down"),
         }
         RESCAN_EVERY
     }

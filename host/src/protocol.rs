@@ -23,7 +23,8 @@ mod tool_search;
 mod tools;
 
 pub use error::Error;
-pub use request::{Draft, Link, Mirrored, Outlet, Reply, Request, View};
+pub use request::{Draft, Link, Mirrored, Outlet, Reply, Request, View, counted};
 pub use revision::Revision;
 pub use seal::Sealer;
 pub use session::Session;
+pub use tasks::LiveTasks;

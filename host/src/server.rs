@@ -81,7 +81,7 @@ impl Server {
 
     /// Waits until the folder's plugins have loaded or failed to.
     pub async fn loaded(&self) {
-        self.host.catalog_with(|_| false).await;
+        self.host.loaded_catalog().await;
     }
 
     /// Serves a component as the plugin `name`, in place of any earlier one, and returns once it can
@@ -109,8 +109,11 @@ impl Server {
         host.compiler.artifact(name, digest, vec![draft.path().into()], None, &settings).await?;
         draft.persist(file)?;
         self.settled(|catalog| {
-            let problem =
-                catalog.statuses.iter().find(|status| status.name == name).and_then(|status| status.problem.as_ref());
+            let problem = catalog
+                .statuses
+                .iter()
+                .find(|status| status.name == name && status.is_compiled)
+                .and_then(|status| status.problem.as_ref());
             match (catalog.plugins.get(name), problem) {
                 (Some(plugin), _) => (plugin.artifact.digest == digest).then_some(Ok(())),
                 (None, problem) => problem.map(|problem| Err(problem.clone().into())),

@@ -74,6 +74,14 @@ impl Settings {
     }
 }
 
+/// A table that has a key of this name.
+fn table_of(key: &str) -> Option<&'static str> {
+    ["[plugin.NAME]", "[server]", "[server.http]", "[auth]"].into_iter().find(|table| {
+        let tried = toml::from_str::<Settings>(&format!("{table}\n{} = 0.5", toml::Value::from(key)));
+        tried.is_err_and(|error| error.message().starts_with("invalid type"))
+    })
+}
+
 /// Serde names the unknown key and then every right one, each between backticks.
 fn with_nearest_key(message: &str) -> String {
     let mut names = message.split('`').skip(1).step_by(2);
@@ -83,7 +91,11 @@ fn with_nearest_key(message: &str) -> String {
         Some((unknown, names.min_by_key(distance)?))
     });
     match nearest.flatten() {
-        Some((unknown, nearest)) => format!("unknown key `{unknown}`; the nearest is `{nearest}`"),
+        Some((unknown, nearest)) => {
+            let elsewhere =
+                table_of(unknown).map(|table| format!(", or it may belong under {table}")).unwrap_or_default();
+            format!("unknown key `{unknown}`; the nearest is `{nearest}`{elsewhere}")
+        }
         None => message.into(),
     }
 }

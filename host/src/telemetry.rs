@@ -21,12 +21,19 @@ pub struct Event<'a> {
     /// `ok`, `error`, `fault`, `asked`, `task`, `cancelled` or `refused`.
     pub outcome: &'static str,
     pub duration: Duration,
+    /// What the sandbox refused the plugin, or else why the plugin was not run.
     pub denials: &'a [String],
+}
+
+impl Event<'_> {
+    fn sandbox_denials(&self) -> &[String] {
+        if self.outcome == "refused" { &[] } else { self.denials }
+    }
 }
 
 impl Host {
     pub fn record(&self, event: &Event) {
-        event.denials.iter().for_each(|denial| tracing::warn!("{denial}"));
+        event.sandbox_denials().iter().for_each(|denial| tracing::warn!("{denial}"));
         self.metrics.record(event);
         self.audit.iter().for_each(|audit| audit.record(event));
     }

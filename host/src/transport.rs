@@ -4,7 +4,7 @@ pub mod http;
 pub mod stdio;
 
 use crate::protocol::jsonrpc::{self, Message, Rejected};
-use crate::protocol::{Draft, Error, Link, Outlet, Revision};
+use crate::protocol::{Draft, Error, Link, Outlet, Revision, counted};
 use bytes::Bytes;
 use std::sync::Arc;
 
@@ -47,7 +47,11 @@ fn start_batch(
             }
         });
     }
+    let host = link.host.clone();
     Ok(async move {
-        jsonrpc::batch(&futures_util::future::join_all(replies).await.into_iter().flatten().collect::<Vec<_>>())
+        let replies: Vec<_> = futures_util::future::join_all(replies).await.into_iter().flatten().collect();
+        let joined = jsonrpc::batch(&replies)?;
+        drop(replies);
+        Some(counted(&host, joined).unwrap_or_else(|error| Rejected::from(error).encode()))
     })
 }

@@ -88,6 +88,11 @@ fn large_bodies_slow_senders_and_too_many_streams_disturb_no_one_else() {
         "`buffer_size`",
     );
 
+    let fill =
+        |id| message(id, "tools/call", json!({ "name": "fill", "arguments": { "bytes": 15_000 } }), LEGACY, &json!({}));
+    let batch = client.legacy("2025-03-26").raw(&(0..100).map(fill).collect());
+    assert_has(reply_in(batch.send().unwrap()), "`buffer_size`");
+
     let open = client.listen(json!({}));
     let listen = json!({ "notifications": {} });
     assert_has(&client.error("subscriptions/listen", listen.clone())["message"], "`streams`");
@@ -115,7 +120,10 @@ fn readiness_waits_for_the_first_load_and_when_strict_for_every_plugin() {
         strict.get("/readyz").send().unwrap().text().unwrap() == "a plugin did not load\n"
     });
     bay.remove("stuck");
-    strict.ready();
+    let strict = strict.ready();
+    bay.settings(&format!("[plugin.stuck]\ndigest = '{}'", digest(b"")));
+    until("a pin without its file to count", || status(strict.get("/readyz")) == 503);
+    assert_has(bay.run(&["compile"]).failed(), "stuck: it is pinned, but its file is not in the folder");
 }
 
 #[test]

@@ -45,6 +45,7 @@ fn every_excess_fails_with_its_cause_while_the_host_stays_small_and_serving() {
         ("bloat", json!({ "bytes": 100 << 20 }), "a result may have 8 MiB"),
         ("shout", json!({ "line": "x".repeat(1000), "times": 2000, "panic": "last words" }), "last words"),
         ("doubling", deep, "would take too long"),
+        ("negating", json!({ "a": vec![0; 9000] }), "would take too long"),
         ("backtracking", json!({ "a": "a".repeat(100_000) }), "would take too long"),
         ("backtracking", json!({ "a": "a".repeat(60) }), "`a`"),
     ];
@@ -137,6 +138,14 @@ fn reused_instances_are_kept_apart_by_caller_and_thrown_away_after_a_fault() {
     bob.text("allocate", json!({ "mib": 60 }));
     ada.text("allocate", json!({ "mib": 60 }));
     assert_eq!(calls(&mut bob), "1");
+}
+
+#[test]
+fn a_reused_instance_that_leaks_is_replaced_before_a_call_fails() {
+    let bay = Bay::with(&["rogue"], "[plugin.rogue]\ninstances = 'reused'\nmemory = '16MiB'");
+    let mut client = bay.client();
+    (0..50).for_each(|_| assert_eq!(client.text("scavenge", json!({ "pages": 16 })), "0"));
+    assert!((2..16).contains(&client.text("calls", json!({})).parse::<u32>().unwrap()));
 }
 
 #[test]

@@ -49,6 +49,17 @@ fn the_cache_keeps_to_its_size_and_to_its_user() {
 }
 
 #[test]
+fn an_image_can_be_warmed_without_its_secrets_and_volumes() {
+    let server = "[server]\nstore_file = '/absent/url'\nseal_key_file = '/absent/key'\naudit_log = '/absent/log'";
+    let bay = Bay::with(&["docs"], &format!("{server}\n[plugin.docs]\nread = {{ '/docs' = '/absent' }}"));
+    bay.run(&["install"]).ok();
+    assert_has(bay.run(&["compile"]).ok(), "holds 1 plugin");
+    assert_has(bay.run(&["compile", "--dir", "typo"]).failed(), "there is no folder");
+    bay.settings("metrics = '127.0.0.1:0'");
+    assert_has(bay.run(&["list"]).failed(), "may belong under [server]");
+}
+
+#[test]
 fn compiling_is_bounded_in_size_time_and_memory() {
     let limits = ["component_size = '100KiB'", "compile_timeout = '1ms'", "compile_memory = '8MiB'"];
     // Only Linux holds a process to a limit on its data.

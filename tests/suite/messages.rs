@@ -199,6 +199,15 @@ fn messages_over_a_limit_are_refused_by_name_under_their_id() {
     assert_has(refusal("[".repeat(127) + &"]".repeat(127)), "128 levels deep (`message_depth`");
     assert_has(refusal("[".repeat(1 << 20) + &"]".repeat(1 << 20)), "message_depth");
     assert_has(refusal(json!(vec![0; 100_001]).to_string()), "100000 elements (`argument_elements`");
+    let listen = message(7, "subscriptions/listen", json!({ "notifications": {} }), MODERN, &json!({}));
+    client.write(listen.to_string().replace("\"id\":7", "\"id\":1e999"));
+    assert_has(client.wait(|_| true), "`id` must be");
+    client.revision = LEGACY;
+    assert_has(
+        &client.error("initialize", handshake(LEGACY, &json!({ "many": vec![0; 300] })))["message"],
+        "200 elements",
+    );
+    client.revision = MODERN;
     assert_eq!(client.text("echo", json!({ "text": "within", "many": vec![0; 99_998] })), "within");
 }
 

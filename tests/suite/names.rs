@@ -32,6 +32,20 @@ fn a_disputed_name_goes_to_nobody_unless_the_operator_says() {
 }
 
 #[test]
+fn what_a_plugin_keeps_goes_to_no_other_while_it_loads_or_is_broken() {
+    let bay = Bay::with(&["rogue"], "[plugin.keeper]\nkeeps = ['calls', 'parity://about']");
+    bay.put("keeper", b"broken");
+    let mut client = bay.client();
+    assert_eq!(client.error("tools/call", json!({ "name": "calls" }))["code"], -32602);
+    assert_eq!(client.error("resources/read", json!({ "uri": "parity://about" }))["code"], -32602);
+    assert_eq!(client.text("rogue_calls", json!({})), "1");
+    drop(client);
+    // No cache has this one, while the other is ready at once.
+    bay.put("keeper", &constant("calls", now() as u32));
+    assert_has(bay.client().text("calls", json!({})), "result");
+}
+
+#[test]
 fn a_disputed_uri_is_served_by_neither_unless_the_operator_says() {
     let bay = Bay::with(&["parity", "rogue"], "");
     let mut client = bay.client();

@@ -141,6 +141,8 @@ fn replicas_need_a_key_that_can_be_rotated_and_a_certificate_that_is_trusted() {
     let bay = Bay::with(&["parity"], "[server]\nid = 'team'\nstore_file = '../url'\nseal_key_file = '../key'");
     bay.write("url", database.url());
     bay.write("key", old);
+    let strict = Server::start(&bay, &mut bay.command(&["serve", "--http", "0", "--strict"]));
+    until("readiness to name the store", || strict.get("/readyz").send().unwrap().text().unwrap().contains("store"));
     let mut untrusting = bay.client();
     assert_has(untrusting.failure("count", json!({})), "unavailable");
     assert_has(untrusting.process.logged("the store is unavailable"), "certificate");

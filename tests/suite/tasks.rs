@@ -86,6 +86,28 @@ fn a_task_ends_as_the_plain_call_would_and_sends_no_progress() {
 }
 
 #[test]
+fn one_caller_cannot_take_all_the_room_and_a_revoked_grant_ends_a_waiting_task() {
+    let settings =
+        |allow: &str| format!("{TWO_TOKENS}\n[server]\ntasks = 2\nqueue = 6\n[plugin.conformance]\nallow = [{allow}]");
+    let bay = Bay::with(&["conformance"], &settings("'roots'")).two_tokens();
+    let server = bay.http(&[]);
+    let [mut ada, mut bob] = <[_; 2]>::from(server.two_callers()).map(|client| client.declaring(with_tasks()));
+    let file = json!({ "filename": "a" });
+    let [waiting, _] = [(); 2].map(|()| ada.call("confirm_delete", file.clone()));
+    assert_has(ada.failure("confirm_delete", file.clone()), "Too many tasks");
+    assert_eq!(bob.call("confirm_delete", file)["resultType"], "task");
+
+    ada.task(&waiting, "input_required");
+    bay.settings(&settings(""));
+    server.process.logged("conformance is loaded");
+    ada.result(
+        "tasks/update",
+        json!({ "taskId": waiting["taskId"], "inputResponses": { "1.sure": accept(json!({ "confirm": true })) } }),
+    );
+    assert_has(text_of(&ada.task(&waiting, "completed")["result"]), "lost a grant meanwhile");
+}
+
+#[test]
 fn a_key_is_never_used_twice_in_one_task() {
     let bay = Bay::with(&["conformance"], "");
     let mut client = bay.client_of(MODERN, with_tasks(), &[]);

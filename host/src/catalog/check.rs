@@ -8,12 +8,18 @@ use serde_json::Value;
 use std::collections::HashSet;
 
 const MOST_DEFINITIONS: usize = 10_000;
-const MOST_TEMPLATES: usize = 256;
+/// Every URI is matched against other plugins' templates whenever the catalog changes.
+const MOST_TEMPLATES: usize = 100;
+const URIS_SIZE: usize = 512 << 10;
 const MOST_SKILL_FILES: usize = 512;
 
 pub fn offer(offer: &Offer) -> Result<(), String> {
     if offer.definitions().count() > MOST_DEFINITIONS || offer.templates.len() > MOST_TEMPLATES {
         return Err(format!("it offers over {MOST_DEFINITIONS} definitions or over {MOST_TEMPLATES} templates"));
+    }
+    let skill_files = offer.skills.iter().flat_map(|skill| &skill.files).map(|(path, _)| path.len() + 32);
+    if offer.resources.iter().map(|resource| resource.key().len()).chain(skill_files).sum::<usize>() > URIS_SIZE {
+        return Err(format!("the URIs of its resources take over {URIS_SIZE} bytes; offer a template"));
     }
     let mut seen = HashSet::new();
     for (noun, definition) in offer.definitions() {

@@ -11,7 +11,7 @@ struct Claim {
     qualified: bool,
 }
 
-pub fn assign(plugins: &[Arc<Plugin>], section: Section, reserved: &[&str]) -> BTreeMap<String, Entry> {
+pub fn assign(plugins: &[Arc<Plugin>], section: Section, reserved: &[String]) -> BTreeMap<String, Entry> {
     let mut claims = BTreeMap::<String, Vec<Claim>>::new();
     for plugin in plugins {
         for (index, definition) in plugin.definitions(section).enumerate() {
@@ -35,7 +35,7 @@ pub fn assign(plugins: &[Arc<Plugin>], section: Section, reserved: &[&str]) -> B
         let winner = only(|_| true)
             .or_else(|| only(|claim| claim.keeps && !claim.qualified))
             .or_else(|| only(|claim| claim.qualified));
-        if let Some(winner) = winner.filter(|_| !reserved.contains(&name.as_str())) {
+        if let Some(winner) = winner.filter(|_| !reserved.contains(&name)) {
             names.insert(name.clone(), claims.swap_remove(winner).entry);
         }
         for claim in claims.into_iter().filter(|claim| !claim.qualified) {

@@ -72,12 +72,7 @@ impl Plugin {
                 input: schema(definition.get("inputSchema")),
                 output: definition.0.get("outputSchema").map(schema),
                 headers: check::header_parameters(definition.get("inputSchema")).unwrap_or_default(),
-                scopes: settings
-                    .scopes
-                    .iter()
-                    .chain(settings.tool_scopes.get(definition.key()).into_iter().flatten())
-                    .cloned()
-                    .collect(),
+                scopes: scopes_of(&guest, definition.key()),
                 definition,
             }
         });
@@ -139,6 +134,19 @@ impl Plugin {
     pub fn ungranted(&self) -> impl Iterator<Item = Access> {
         self.guest.settings.ungranted(&self.guest.manifest)
     }
+}
+
+/// The names under which a tool may be listed count too, as a slip here would leave it open.
+fn scopes_of(guest: &Guest, tool: &str) -> Vec<String> {
+    let settings = &guest.settings;
+    let names_it = |key: &str| {
+        key == tool
+            || [key, key.strip_prefix(&format!("{}_", guest.name)).unwrap_or(key)]
+                .iter()
+                .any(|key| key.strip_prefix(&settings.prefix) == Some(tool))
+    };
+    let own = settings.tool_scopes.iter().filter(|(key, _)| names_it(key)).flat_map(|(_, scopes)| scopes);
+    settings.scopes.iter().chain(own).cloned().collect()
 }
 
 impl Skill {

@@ -12,9 +12,16 @@ use std::sync::{Arc, OnceLock};
 const MOST_SUBSCHEMAS: usize = 10_000;
 const MOST_PATTERNS: usize = 128;
 const DEEPEST: usize = 32;
+const LONGEST_NAME: usize = 256;
+/// Each is found by a search of the whole schema.
+const MOST_ANCHOR_REFERENCES: usize = 32;
 /// Steps of validation: how many may run on the caller's thread, and how many at all.
 const LIGHT: usize = 20_000;
 const MOST: usize = 10_000_000;
+
+/// The keywords whose members are schemas under names of the author's choice.
+const NAMING: [&str; 6] =
+    ["properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies"];
 
 pub struct Schema {
     root: Value,
@@ -40,10 +47,7 @@ pub fn walk<'a>(schema: &'a Value, visit: &mut impl FnMut(&'a Value, usize)) {
         visit(schema, depth);
         for (keyword, value) in schema.as_object().into_iter().flatten() {
             let children: Vec<&Value> = match (keyword.as_str(), value) {
-                (
-                    "properties" | "patternProperties" | "$defs" | "definitions" | "dependentSchemas" | "dependencies",
-                    Value::Object(named),
-                ) => named.values().collect(),
+                (keyword, Value::Object(named)) if NAMING.contains(&keyword) => named.values().collect(),
                 ("allOf" | "anyOf" | "oneOf" | "prefixItems" | "items", Value::Array(listed)) => {
                     listed.iter().collect()
                 }
@@ -92,6 +96,17 @@ impl Schema {
         if all.len() > MOST_SUBSCHEMAS || patterns > MOST_PATTERNS || all.iter().any(|(_, depth)| *depth > DEEPEST) {
             return Err(format!(
                 "is too large: it may have {MOST_SUBSCHEMAS} parts, {MOST_PATTERNS} patterns and {DEEPEST} levels"
+            ));
+        }
+        let references = all.iter().filter_map(|(schema, _)| schema["$ref"].as_str());
+        let groups = all.iter().flat_map(|(schema, _)| NAMING.iter().filter_map(|keyword| schema[keyword].as_object()));
+        let mut names = groups.flat_map(|group| group.keys()).map(String::as_str).chain(references.clone());
+        if names.any(|name| name.len() > LONGEST_NAME)
+            || references.filter(|reference| reference.len() > 1 && !reference.starts_with("#/")).count()
+                > MOST_ANCHOR_REFERENCES
+        {
+            return Err(format!(
+                "has a name or reference of over {LONGEST_NAME} bytes, or over {MOST_ANCHOR_REFERENCES} references to anchors"
             ));
         }
         let parts: std::collections::HashSet<_> = all.iter().map(|(schema, _)| std::ptr::from_ref(*schema)).collect();
@@ -189,7 +204,7 @@ impl Schema {
         if let ValidationErrorKind::AnyOf { .. } | ValidationErrorKind::OneOfNotValid { .. } = error.kind()
             && let Some(choices) = self.root.pointer(error.schema_path().as_str())
         {
-            reason = format!("{reason}: {choices}");
+            reason = format!("{reason}: {}", shortened(&choices.to_string(), 500));
         }
         let field = error.instance_path().as_str().trim_start_matches('/').replace('/', ".");
         let reason = if field.is_empty() { reason } else { format!("`{}`: {reason}", shortened(&field, 200)) };

@@ -44,6 +44,8 @@ pub enum State {
     Loading,
     Failed,
     Disabled,
+    /// The settings name it, and there is no such file.
+    Absent,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,6 +54,8 @@ pub struct Status {
     pub state: State,
     /// While it is serving, this is about a newer file.
     pub problem: Option<Problem>,
+    /// Whether its file is fit to serve, whatever becomes of its grants.
+    pub is_compiled: bool,
 }
 
 #[derive(Serialize)]
@@ -155,7 +159,7 @@ pub fn granted(settings: &crate::settings::PluginSettings) -> Vec<String> {
     grants.chain(settings.private_net.iter().map(|range| format!("reach the private range {range}"))).collect()
 }
 
-fn notes(plugin: &Plugin) -> Vec<String> {
+pub fn notes(plugin: &Plugin) -> Vec<String> {
     let (settings, manifest) = (&plugin.guest.settings, &plugin.guest.manifest);
     let skipped = manifest.skipped.iter().map(|(name, reason)| format!("{} is skipped: {reason}", quoted(name)));
     let unset = settings.secret.iter().filter_map(|secret| secret.read().err()).map(|why| why.to_string());
@@ -164,6 +168,7 @@ fn notes(plugin: &Plugin) -> Vec<String> {
     let strays = named.filter(|key| {
         !key.contains(':') && !manifest.offer.definitions().any(|(_, definition)| definition.key() == *key)
     });
-    let strays = strays.map(|key| format!("the settings name {}, which its manifest does not offer", quoted(key)));
+    let strays = strays
+        .map(|key| format!("the settings name {}, which is not among the names that its author gave", quoted(key)));
     plugin.unconfigured.clone().into_iter().chain(skipped).chain(unset).chain(strays).collect()
 }

@@ -1,7 +1,9 @@
 //! Who serves which URI.
 
+use super::template::UriTemplate;
 use super::{Entry, Plugin, Section};
 use crate::model::Object;
+use std::collections::btree_map::Entry::Vacant;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
@@ -10,6 +12,8 @@ pub struct Uris {
     exact: HashMap<String, Vec<Entry>>,
     /// By scheme. Those whose scheme is a variable are under the empty one.
     templates: HashMap<String, Vec<Entry>>,
+    /// What is kept for plugins that are not serving.
+    reserved: Vec<UriTemplate>,
 }
 
 pub struct Target {
@@ -44,8 +48,9 @@ fn settle<T>(mut claims: Vec<T>, keeps: impl Fn(&T) -> bool) -> Result<T, Vec<T>
 }
 
 impl Uris {
-    pub fn new(plugins: &[Arc<Plugin>]) -> Self {
-        let mut uris = Self::default();
+    pub fn new<'a>(plugins: &[Arc<Plugin>], reserved: impl Iterator<Item = &'a str>) -> Self {
+        let mut uris =
+            Self { reserved: reserved.filter_map(|kept| UriTemplate::parse(kept).ok()).collect(), ..Self::default() };
         for plugin in plugins {
             let entry = |index| Entry { plugin: plugin.clone(), index };
             for (index, resource) in plugin.definitions(Section::Resources).enumerate() {
@@ -59,20 +64,22 @@ impl Uris {
     }
 
     pub fn resolve(&self, uri: &str) -> Result<Target, Unserved> {
-        if scheme(uri).eq_ignore_ascii_case("toolbay") || scheme(uri).is_empty() {
+        if scheme(uri).eq_ignore_ascii_case("toolbay")
+            || scheme(uri).is_empty()
+            || self.reserved.iter().any(|kept| kept.matches(uri).is_some())
+        {
             return Err(Unserved::Unknown);
         }
-        let exact =
-            self.exact.get(uri).into_iter().flatten().map(|entry| Target { entry: entry.clone(), variables: None });
-        let templates = [scheme(uri), ""].into_iter().filter_map(|scheme| self.templates.get(scheme)).flatten();
-        let matches = templates.filter_map(|entry| {
-            let variables = entry.plugin.templates[entry.index].matcher.matches(uri)?;
-            Some(Target { entry: entry.clone(), variables: Some(variables) })
-        });
-        // Within a plugin the first wins, which puts an exact URI before any template.
-        let mut claims = BTreeMap::new();
-        for target in exact.chain(matches) {
-            claims.entry(target.entry.plugin.guest.name.clone()).or_insert(target);
+        // Within a plugin the first claim wins, which puts an exact URI before any template.
+        let exact = self.exact.get(uri).into_iter().flatten();
+        let mut claims: BTreeMap<_, _> =
+            exact.map(|entry| (&entry.plugin.guest.name, Target { entry: entry.clone(), variables: None })).collect();
+        for entry in [scheme(uri), ""].into_iter().filter_map(|scheme| self.templates.get(scheme)).flatten() {
+            if let Vacant(claim) = claims.entry(&entry.plugin.guest.name)
+                && let variables @ Some(_) = entry.plugin.templates[entry.index].matcher.matches(uri)
+            {
+                claim.insert(Target { entry: entry.clone(), variables });
+            }
         }
         // A hidden or ungranted resource stays so where a template of its plugin matches it too.
         claims.retain(|_, target| {

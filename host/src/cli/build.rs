@@ -2,7 +2,7 @@
 
 use super::project::{Project, work_folder};
 use super::{Place, check, terminal};
-use crate::host::Host;
+use crate::host::{Host, Needs};
 use crate::model::Manifest;
 use crate::paths::{read_optional, write_shared};
 use crate::settings::edit::Editor;
@@ -20,7 +20,7 @@ pub struct Args {
 
 pub async fn run(place: Place, args: Args) -> Result<()> {
     let project = Project::open(&args.path)?;
-    let (name, (host, _)) = (&project.name, Host::open(place.paths, place.store)?);
+    let (name, (host, _)) = (&project.name, Host::open(place.paths, Needs::Code)?);
     let component = project.build().await?;
     let mut editor = Editor::open(&host.paths.settings)?;
     let (settings, file) = (editor.settings()?.of(name), host.paths.plugin_file(name));

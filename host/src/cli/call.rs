@@ -1,7 +1,7 @@
 //! `toolbay call`: one request, through the same pipeline as a client's.
 
 use super::{Place, terminal};
-use crate::host::Host;
+use crate::host::{Host, Needs};
 use crate::model::{Caller, TASKS_EXTENSION};
 use crate::protocol::jsonrpc::{self, Incoming, Message};
 use crate::protocol::{Draft, Error, Link, Revision, View};
@@ -87,7 +87,7 @@ pub async fn run(place: Place, args: Args) -> Result<ExitCode> {
     let text = if args.arguments == "-" { std::io::read_to_string(std::io::stdin())? } else { args.arguments };
     let arguments =
         serde_json::from_str(&text).context("the arguments are not JSON; write them like '{\"name\":\"Ada\"}'")?;
-    let host = Host::load(place.paths, place.store).await?;
+    let host = Host::load(place.paths, Needs::Calls(place.store)).await?;
     let result = match call(&host, &args.tool, arguments).await {
         Ok(result) => result,
         Err(error) if !host.catalog.load().tools.contains_key(&args.tool) => {

@@ -3,7 +3,7 @@
 use super::{Place, terminal};
 use crate::catalog::{compare, lint};
 use crate::crypto::Digest;
-use crate::host::Host;
+use crate::host::{Host, Needs};
 use crate::loader::{Artifact, read_component};
 use crate::settings::PluginSettings;
 use crate::text::{counted, quoted};
@@ -31,7 +31,7 @@ pub async fn inspect(host: &Host, name: &str, file: &Path, settings: &PluginSett
 }
 
 pub async fn run(place: Place, args: Args) -> Result<ExitCode> {
-    let (host, _) = Host::open(place.paths, place.store)?;
+    let (host, _) = Host::open(place.paths, Needs::Code)?;
     let manifest = async |file: &Path| {
         let (file, defaults) = (crate::paths::absolute(file)?, PluginSettings::default());
         let artifact = inspect(&host, &file.file_stem().unwrap_or_default().to_string_lossy(), &file, &defaults).await;

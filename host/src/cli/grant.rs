@@ -5,7 +5,7 @@ mod review;
 
 use super::{Place, check, terminal};
 use crate::catalog::{Catalog, Plugin};
-use crate::host::Host;
+use crate::host::{Host, Needs};
 use crate::loader::{Accepted, accept_file, mounts};
 use crate::paths::{self, Paths};
 use crate::settings::edit::Editor;
@@ -96,7 +96,7 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
 
     // Loading accepts a file that no pin holds back, so what was accepted is read first.
     let earlier = Accepted::new(&place.paths).record(name);
-    let host = Host::load(place.paths, place.store).await?;
+    let host = Host::load(place.paths, Needs::Store(place.store)).await?;
     let artifact =
         check::inspect(&host, name, &file, &before.of(name)).await.with_context(|| format!("{name} does not load"))?;
     let (manifest, digest) = (artifact.manifest.clone(), artifact.digest);
@@ -113,7 +113,7 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
         Plugin::new(host.sandbox.guest(name, before.of(name), manifest.clone()), artifact, &Default::default());
     let plugins =
         serving.plugins.values().filter(|other| *other.guest.name != *name).cloned().chain([Arc::new(candidate)]);
-    review::renames(&Catalog::new(plugins.collect(), Vec::new(), None), name)
+    review::renames(&Catalog::new(plugins.collect(), &[], Vec::new(), None), name)
         .iter()
         .try_for_each(|rename| terminal::print(rename))?;
 

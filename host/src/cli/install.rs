@@ -5,7 +5,7 @@ mod source;
 
 use super::{Place, check, terminal};
 use crate::crypto::Digest;
-use crate::host::Host;
+use crate::host::{Host, Needs};
 use crate::loader::{accept_file, read_component};
 use crate::paths::{self, write_shared};
 use crate::settings::edit::Editor;
@@ -32,7 +32,7 @@ pub struct Args {
     #[arg(long, requires = "reference")]
     name: Option<String>,
 
-    /// Refuse any component but the one with this digest
+    /// Refuse any component whose own file does not have this digest
     #[arg(long, requires = "reference", value_parser = |text: &str| Digest::try_from(text.to_owned()))]
     digest: Option<Digest>,
 
@@ -46,7 +46,8 @@ pub struct Args {
 }
 
 pub async fn run(place: Place, args: Args) -> Result<()> {
-    let (host, settings) = Host::open(place.paths, place.store)?;
+    let (host, settings) =
+        Host::open(place.paths, if args.reference.is_some() { Needs::Store(place.store) } else { Needs::Code })?;
     match &args.reference {
         Some(reference) => install(&host, Source::parse(reference, &std::env::current_dir()?)?, &args).await,
         None => reproduce(&host, &settings.current()).await,
@@ -143,7 +144,12 @@ async fn refuses_old_state(host: &Host, name: &str) -> Result<bool> {
 async fn reproduce(host: &Arc<Host>, settings: &Settings) -> Result<()> {
     let pinned: Vec<_> =
         settings.plugin.iter().filter_map(|(name, plugin)| Some((name, plugin, plugin.digest?))).collect();
-    ensure!(!pinned.is_empty(), "{} pins no plugin; name one to install", host.paths.settings.display());
+    if pinned.is_empty() {
+        return terminal::print(&format!(
+            "{} pins no plugin, so there is nothing to install.",
+            host.paths.settings.display()
+        ));
+    }
     let mut failures = Vec::new();
     for (name, plugin, pin) in pinned {
         let restore = async || {

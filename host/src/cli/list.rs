@@ -2,7 +2,7 @@
 
 use super::{Place, terminal};
 use crate::catalog::status::{Overview, PluginOverview, SECTIONS, State};
-use crate::host::Host;
+use crate::host::{Host, Needs};
 use crate::paths::Paths;
 use crate::text::{shortened, visible};
 use anyhow::Result;
@@ -17,7 +17,7 @@ pub struct Args {
 }
 
 pub async fn run(place: Place, args: Args) -> Result<()> {
-    let host = Host::load(place.paths, place.store).await?;
+    let host = Host::load(place.paths, Needs::Store(place.store)).await?;
     let overview = host.catalog.load().overview(true);
     match args.json {
         true => terminal::print_raw(&(serde_json::to_string_pretty(&overview)? + "\n")),
@@ -43,6 +43,7 @@ fn plugin(plugin: &PluginOverview) -> String {
         State::Loading => "loading",
         State::Failed => "not served",
         State::Disabled => "disabled",
+        State::Absent => "has settings, but no file",
     };
     let version = plugin.version.as_ref().map(|version| format!(" {}", shortened(version, 40))).unwrap_or_default();
     let mut lines = vec![format!("{}{version}: {state}", plugin.name)];

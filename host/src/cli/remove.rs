@@ -1,7 +1,7 @@
 //! `toolbay remove`.
 
 use super::{Place, grant, terminal};
-use crate::host::Host;
+use crate::host::{Host, Needs};
 use crate::settings::edit::Editor;
 use crate::store::{self, Space};
 use anyhow::{Context, Result, ensure};
@@ -24,7 +24,7 @@ pub struct Args {
 
 pub async fn run(place: Place, Args { name, keep_state, delete_state }: Args) -> Result<()> {
     crate::paths::check_plugin_name(&name).map_err(anyhow::Error::msg)?;
-    let (host, settings) = Host::open(place.paths, place.store)?;
+    let (host, settings) = Host::open(place.paths, Needs::Store(place.store))?;
     let (file, owner) = (host.paths.plugin_file(&name), Space::plugin_owner(&name));
     let (has_file, has_settings) = (file.symlink_metadata().is_ok(), settings.current().plugin.contains_key(&name));
     let has_state = host.store.has_entries(&owner).await.map_err(store::Error::into_cause)?;
@@ -48,7 +48,8 @@ pub async fn run(place: Place, Args { name, keep_state, delete_state }: Args) ->
         host.store.erase(&owner).await.map_err(store::Error::into_cause)?;
     }
     let state = match (has_state, erases) {
-        (false, _) => String::new(),
+        (false, _) if host.store.is_shared() => " It had no state in PostgreSQL.".into(),
+        (false, _) => " It had no state on this machine.".into(),
         (_, true) => " Its state is deleted.".into(),
         _ => format!(" Its state is kept; `toolbay remove {name} --delete-state` deletes it."),
     };

@@ -17,6 +17,7 @@ use std::sync::Arc;
 #[group(id = "serving")]
 #[command(after_help = "Examples:
   toolbay serve --dir ~/tools
+  toolbay serve --tool-search=only
   toolbay serve --http 8080
   toolbay serve --http 0.0.0.0:8080 --allow-host mcp.example.com")]
 pub struct Args {
@@ -73,6 +74,11 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
         introduce(&host, stdio_directions());
         return stdio::serve(host, view, stop).await;
     };
+    let has_scopes =
+        |plugin: &crate::settings::PluginSettings| !plugin.scopes.is_empty() || !plugin.tool_scopes.is_empty();
+    if !host.auth.is_on() && crate::settings::Settings::load(&host.paths.settings)?.plugin.values().any(has_scopes) {
+        tracing::warn!("the settings have scopes but no [auth], so nobody signs in and no scope is checked");
+    }
     if !address.ip().is_loopback() {
         let named = !args.allow_host.is_empty()
             || !host.settings.http.allowed_hosts.is_empty()
@@ -121,7 +127,7 @@ fn introduce(host: &Arc<Host>, directions: String) {
     if std::io::stderr().is_terminal() {
         let host = host.clone();
         tokio::spawn(async move {
-            let offered = list::describe(&host.catalog_with(|_| false).await.overview(true), &host.paths);
+            let offered = list::describe(&host.loaded_catalog().await.overview(true), &host.paths);
             let introduction =
                 format!("\nToolbay {} is serving:\n\n{offered}\n\n{directions}", env!("CARGO_PKG_VERSION"));
             tokio::task::spawn_blocking(move || terminal::remark(&introduction));

@@ -61,7 +61,13 @@ pub async fn run(
         host.compiler.artifact(&name, record.digest, sources, Some(record.manifest.clone()), &settings).await
     };
     let loaded = match &record {
-        Some(record) if record.fingerprint.is_some() && record.fingerprint == file.fingerprint => revive(record).await,
+        Some(record)
+            if record.fingerprint.is_some()
+                && record.fingerprint == file.fingerprint
+                && host.accepted.component_file(&name, record.digest).exists() =>
+        {
+            revive(record).await
+        }
         _ => accept_file(&host, &name, &file.path, &settings).await,
     };
     match (loaded, serving.filter(|serving| pinned(serving.digest)), record) {
@@ -115,13 +121,17 @@ pub async fn accept_file(
     let known =
         host.accepted.record(name).filter(|record| record.digest == candidate.digest).map(|record| record.manifest);
     let artifact = host.compiler.artifact(name, candidate.digest, sources, known, settings).await?;
-    let manifest = artifact.manifest.clone();
+    let (manifest, source) = (artifact.manifest.clone(), path.to_owned());
     blocking(move || {
-        candidate
-            .host
-            .accepted
-            .accept(&candidate.name, candidate.digest, candidate.fingerprint.clone(), manifest)
-            .map_err(unkept)
+        let Candidate { host, name, digest, fingerprint } = &candidate;
+        host.accepted.accept(name, *digest, fingerprint.clone(), manifest).map_err(unkept)?;
+        // Another intake of the same file, here or in another host, may have given up and removed it.
+        if !host.accepted.component_file(name, *digest).exists() {
+            let wasm =
+                read_component(&source, host.settings.component_size).ok().filter(|wasm| Digest::of(wasm) == *digest);
+            wasm.map(|wasm| host.accepted.copy(name, *digest, &wasm)).transpose().map_err(unkept)?;
+        }
+        Ok(())
     })
     .await?;
     Ok(artifact)

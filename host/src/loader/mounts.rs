@@ -56,12 +56,15 @@ struct Protected {
     may_be_read: bool,
 }
 
+/// A plugin's name, and a folder that it may write to.
+type Writable<'a> = (&'a str, PathBuf);
+
 pub struct Checker<'a> {
     paths: &'a Paths,
     settings: &'a Settings,
     links: &'a [PathBuf],
     /// What is protected, and every folder that some plugin may write to.
-    found: OnceCell<(Vec<Protected>, Vec<(&'a str, PathBuf)>)>,
+    found: OnceCell<(Vec<Protected>, Vec<Writable<'a>>)>,
 }
 
 impl<'a> Checker<'a> {

@@ -37,6 +37,12 @@ pub fn measure(text: &[u8]) -> Extent {
     extent
 }
 
+/// Parses text that has been measured. Serde_json's tree would expand a string that stands under a
+/// private key of its own, unmeasured; its raw form refuses that key, so the text goes by way of it.
+pub fn parse<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    serde_json::from_str(serde_json::from_str::<&serde_json::value::RawValue>(text)?.get())
+}
+
 /// Parses JSON that a plugin wrote. The depth leaves room for the message that will carry it.
 pub fn from_plugin<T: DeserializeOwned>(what: &str, text: &str) -> Result<T, String> {
     const DEPTH: usize = 100;
@@ -45,8 +51,7 @@ pub fn from_plugin<T: DeserializeOwned>(what: &str, text: &str) -> Result<T, Str
     if extent.depth > DEPTH || extent.elements > ELEMENTS {
         return Err(format!("{what} is over {DEPTH} levels deep or has over {ELEMENTS} elements"));
     }
-    serde_json::from_str(text)
-        .map_err(|error| format!("{what} is not valid: {}", crate::text::shortened(&error.to_string(), 200)))
+    parse(text).map_err(|error| format!("{what} is not valid: {}", crate::text::shortened(&error.to_string(), 200)))
 }
 
 #[cfg(test)]
@@ -75,6 +80,15 @@ mod tests {
                 Value::Object(values.enumerate().map(|(n, value)| (format!("{n}{}", text(rng)), value)).collect()),
                 extent,
             ),
+        }
+    }
+
+    #[test]
+    fn a_string_is_never_expanded_into_a_tree() {
+        for text in
+            [r#"{"$serde_json::private::RawValue":"[1]"}"#, r#"[{"\u0024serde_json::private::RawValue":"[1]"}]"#]
+        {
+            assert!(parse::<Value>(text).map_or(true, |tree| tree.to_string().contains("\"[1]\"")), "{text}");
         }
     }
 

@@ -69,7 +69,8 @@ fn even_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de R
 }
 
 pub fn is_id(id: &RawValue) -> bool {
-    id.get().len() <= ID_SIZE && id.get().starts_with(|first| matches!(first, '"' | '-' | '0'..='9'))
+    id.get().len() <= ID_SIZE
+        && serde_json::from_str::<Value>(id.get()).is_ok_and(|id| id.is_number() || id.is_string())
 }
 
 pub fn parse<'a>(bytes: &'a [u8], limits: &ServerSettings) -> Result<Incoming<'a>, Rejected> {

@@ -1,6 +1,6 @@
 //! One request: its era, its parameters, and the way back to its client.
 
-use super::jsonrpc::{self, Body, Id, Rejected};
+use super::jsonrpc::{self, Id, Rejected};
 use super::{Error, Revision, Session, dispatch};
 use crate::host::Host;
 use crate::model::{Audience, Caller, Client, Level, ListKind, Notice};
@@ -287,36 +287,32 @@ impl Request {
         if self.voice.lock().cancelled {
             return None;
         }
-        Some(match result.and_then(|body| self.encode(body)) {
-            Ok(bytes) => Reply { bytes, error: None },
-            Err(error) => {
-                let rejected = Rejected { id: Some(self.id.clone()), error };
-                Reply { bytes: rejected.encode(), error: Some(rejected.error) }
-            }
-        })
+        let failure = |error: Error| {
+            let rejected = Rejected { id: Some(self.id.clone()), error };
+            Reply { bytes: rejected.encode(), error: Some(rejected.error) }
+        };
+        let reply = result.map_or_else(failure, |mut body| {
+            let trailer =
+                if self.revision.is_modern() { dispatch::modern_members(host, &mut body.members) } else { "" };
+            Reply { bytes: jsonrpc::response(&self.id, &body, trailer).into(), error: None }
+        });
+        Some(counted(host, reply.bytes).map_or_else(failure, |bytes| Reply { bytes, error: reply.error }))
     }
+}
 
-    fn encode(&self, mut body: Body) -> Result<Bytes, Error> {
-        struct Counted(Vec<u8>, #[expect(dead_code, reason = "held for its release")] OwnedSemaphorePermit);
-        impl AsRef<[u8]> for Counted {
-            fn as_ref(&self) -> &[u8] {
-                &self.0
-            }
+/// Counts a reply against the host's buffers until its last byte has been sent.
+pub fn counted(host: &Host, bytes: Bytes) -> Result<Bytes, Error> {
+    struct Counted(Bytes, #[expect(dead_code, reason = "held for its release")] OwnedSemaphorePermit);
+    impl AsRef<[u8]> for Counted {
+        fn as_ref(&self) -> &[u8] {
+            &self.0
         }
-        let trailer =
-            if self.revision.is_modern() { dispatch::modern_members(self.host(), &mut body.members) } else { "" };
-        let bytes = jsonrpc::response(&self.id, &body, trailer);
-        Ok(
-            match self
-                .host()
-                .buffer(bytes.len())
-                .map_err(|why| Error::unavailable(format!("The request ran, but its result is dropped, as {why}")))?
-            {
-                Some(permit) => Bytes::from_owner(Counted(bytes, permit)),
-                None => bytes.into(),
-            },
-        )
     }
+    let dropped = |why| Error::unavailable(format!("The request ran, but its reply is dropped, as {why}"));
+    Ok(match host.buffer(bytes.len()).map_err(dropped)? {
+        Some(permit) => Bytes::from_owner(Counted(bytes, permit)),
+        None => bytes,
+    })
 }
 
 impl Audience for Request {

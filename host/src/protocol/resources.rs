@@ -15,6 +15,8 @@ use std::time::Duration;
 /// not keep it from the client.
 const LISTING_TIME: Duration = Duration::from_secs(3);
 
+const MOST_LISTED: usize = 50_000;
+
 pub fn status_definition() -> Definition {
     Definition(object(json!({
         "uri": STATUS_URI,
@@ -25,7 +27,7 @@ pub fn status_definition() -> Definition {
 }
 
 /// The resources that templates list. A listing that fails is left out, and logged.
-pub async fn enumerate(request: &Arc<Request>, catalog: &Catalog) -> Vec<Definition> {
+pub async fn enumerate(request: &Arc<Request>, catalog: &Arc<Catalog>) -> Vec<Definition> {
     let mut listings = Vec::new();
     for (template, entry) in &catalog.templates {
         let plugin = &entry.plugin;
@@ -34,10 +36,17 @@ pub async fn enumerate(request: &Arc<Request>, catalog: &Catalog) -> Vec<Definit
                 let listed =
                     Job::new(request, plugin, Operation::Enumerate { template: template.clone() }).run_once().await;
                 let Ok(Output::Resources(mut listed)) = listed else { return Vec::new() };
-                listed.retain(|resource| {
-                    catalog.resolve(resource.key()).is_ok_and(|target| Arc::ptr_eq(&target.entry.plugin, plugin))
-                });
-                listed
+                listed.truncate(MOST_LISTED);
+                let (catalog, plugin) = (catalog.clone(), plugin.clone());
+                let is_its_own = move |resource: &Definition| {
+                    catalog.resolve(resource.key()).is_ok_and(|target| Arc::ptr_eq(&target.entry.plugin, &plugin))
+                };
+                // Matching many long URIs takes a while.
+                let deadline = std::time::Instant::now() + LISTING_TIME;
+                let own = move || {
+                    listed.into_iter().take_while(|_| std::time::Instant::now() < deadline).filter(is_its_own).collect()
+                };
+                tokio::task::spawn_blocking(own).await.unwrap_or_default()
             });
         }
     }

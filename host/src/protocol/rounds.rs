@@ -5,9 +5,11 @@ use super::jsonrpc::Body;
 use super::questions::{self, Unaskable};
 use super::run::Job;
 use super::{Error, Request, tasks};
+use crate::catalog::status::granted;
 use crate::model::{Audience, Object, Operation, Outcome, Output, Progress, Stop};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use std::time::Instant;
 
 const MOST_ROUNDS: usize = 100;
 
@@ -54,7 +56,7 @@ impl Job<'_> {
             return Ok(Progress { answers, ..Progress::default() });
         };
         let Sealed { mut progress, asked } =
-            self.request.host().sealer.open(state, &self.binding()).map_err(|error| self.refuse(error))?;
+            self.request.host().sealer.open(state, &self.binding()).inspect_err(|error| self.refuse(&error.message))?;
         answers.retain(|key, _| asked.contains(key));
         progress.answers.extend(answers);
         Ok(progress)
@@ -66,7 +68,16 @@ impl Job<'_> {
         let fault = |why: String, denials| {
             Ok(Ending::Done(Err(Stop::Fault(format!("{name} could not go on: {why}"))), denials))
         };
+        let (settings, mut unasked_since) = (&self.plugin.guest.settings, Instant::now());
+        let time = if task.is_some() { settings.task_timeout } else { settings.timeout };
         for round in 0..MOST_ROUNDS {
+            // Only the client's answer buys more time, and no round starts on a grant that is gone.
+            if round > 0 && unasked_since.elapsed() > time.0 {
+                return fault(format!("it ran out of time, which is {time} between questions"), all_denials);
+            }
+            if round > 0 && !self.is_still_granted() {
+                return fault("it was removed or lost a grant meanwhile".into(), all_denials);
+            }
             let Outcome { result, denials } = self.run(progress.clone(), task.is_some()).await;
             all_denials.extend(denials);
             all_denials.dedup();
@@ -116,11 +127,21 @@ impl Job<'_> {
                 None => Box::pin(ask_directly(request, questions)).await,
             };
             match answers {
-                Ok(answers) => progress.answers.extend(answers),
+                Ok(answers) if answers.is_empty() => {}
+                Ok(answers) => {
+                    progress.answers.extend(answers);
+                    unasked_since = Instant::now();
+                }
                 Err(why) => return fault(why, all_denials),
             }
         }
         fault(format!("it has asked {MOST_ROUNDS} times"), all_denials)
+    }
+
+    fn is_still_granted(&self) -> bool {
+        let (old, catalog) = (&self.plugin.guest, self.request.host().catalog.load());
+        let now = catalog.plugins.get(&old.name).map(|plugin| granted(&plugin.guest.settings));
+        now.is_some_and(|now| granted(&old.settings).iter().all(|grant| now.contains(grant)))
     }
 
     fn input_required(&self, progress: Progress, questions: Object) -> Result<Body, Error> {

@@ -44,15 +44,14 @@ impl<'a> Job<'a> {
         request.host().record(&Event { caller: request.caller(), plugin, operation, outcome, duration, denials });
     }
 
-    /// Records that the plugin was not run.
-    pub fn refuse<T>(&self, refusal: T) -> T {
-        self.record("refused", Duration::ZERO, &[]);
-        refusal
+    /// Records that the plugin was not run. `why` must hold no argument's value.
+    pub fn refuse(&self, why: &str) {
+        self.record("refused", Duration::ZERO, &[why.into()]);
     }
 
     pub fn check_scopes(&self) -> Result<(), Error> {
         let scopes = self.tool.map_or(&self.plugin.guest.settings.scopes, |tool| &tool.scopes);
-        self.request.check_scopes(scopes).map_err(|error| self.refuse(error))
+        self.request.check_scopes(scopes).inspect_err(|error| self.refuse(&error.message))
     }
 
     /// Once for each request, however many rounds it then takes.
@@ -60,7 +59,7 @@ impl<'a> Job<'a> {
         let configured = self.plugin.unconfigured.clone().map_or(Ok(()), Err);
         configured
             .and_then(|()| self.plugin.guest.check_rate(&self.request.caller().id))
-            .map_err(|why| self.refuse(why))
+            .inspect_err(|why| self.refuse(why))
     }
 
     pub async fn run(&self, progress: Progress, is_task: bool) -> Outcome {

@@ -91,7 +91,7 @@ impl Sealer {
             Some((expiry, value)) if expiry > now_ms() => Ok(value),
             Some(_) => Err(Error::invalid_params("`requestState` has expired; send the request afresh")),
             None => Err(Error::invalid_params(
-                "`requestState` was altered, or is for another request, caller or version of the plugin; send the request afresh",
+                "`requestState` was altered, or is for another request, caller, sealing key or version of the plugin; send the request afresh",
             )),
         }
     }

@@ -16,7 +16,8 @@ use tokio::sync::{broadcast, oneshot};
 use tokio_util::sync::CancellationToken;
 
 /// A session keeps these, so they are bounded apart from the message that brings them.
-const HANDSHAKE_SIZE: usize = 64 << 10;
+const HANDSHAKE_SIZE: usize = 32 << 10;
+const HANDSHAKE_ELEMENTS: usize = 200;
 
 pub struct Session {
     state: Mutex<State>,
@@ -78,10 +79,13 @@ impl Session {
             capabilities: Value,
             client_info: Option<Box<RawValue>>,
         }
-        let params = params.map(RawValue::get).filter(|params| params.len() <= HANDSHAKE_SIZE);
+        let params = params.map(RawValue::get).filter(|params| {
+            params.len() <= HANDSHAKE_SIZE
+                && crate::model::json::measure(params.as_bytes()).elements <= HANDSHAKE_ELEMENTS
+        });
         let params: Initialize = params.and_then(|params| serde_json::from_str(params).ok()).ok_or_else(|| {
             Error::invalid_params(format!(
-                "initialize needs a `protocolVersion`, in params of up to {HANDSHAKE_SIZE} bytes"
+                "initialize needs a `protocolVersion`, in params of up to {HANDSHAKE_SIZE} bytes and {HANDSHAKE_ELEMENTS} elements"
             ))
         })?;
         let revision = Revision::legacy(&params.protocol_version).unwrap_or(Revision::November2025);

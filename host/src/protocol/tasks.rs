@@ -1,9 +1,11 @@
 //! The Tasks extension. A task is a record in the store, so any replica can answer for it; the host
 //! that started it runs it, and holds a lease on it meanwhile.
 
+mod live;
 mod record;
 mod running;
 
+pub use live::LiveTasks;
 pub use running::{Running, start};
 
 use super::jsonrpc::Body;

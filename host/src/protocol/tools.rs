@@ -63,12 +63,14 @@ pub async fn call_by_name(request: &Arc<Request>, name: &str, arguments: &str) -
             job(serde_json::to_string(&checked.value).unwrap_or_default())
         }
         Err(why) => {
-            return Ok(job(arguments.into()).refuse(failure(request, format!("Invalid arguments for {name}: {why}"))));
+            job(arguments.into()).refuse("the arguments are not valid");
+            return Ok(failure(request, format!("Invalid arguments for {name}: {why}")));
         }
     };
     let mut progress = job.resume()?;
     if tool.task == TaskSupport::Always && !request.client.has_tasks() {
-        let error = job.refuse(tasks::not_declared(name));
+        let error = tasks::not_declared(name);
+        job.refuse(&error.message);
         return if request.revision.is_modern() { Err(error) } else { Ok(failure(request, error.message)) };
     }
     if let Err(why) = job.admit() {

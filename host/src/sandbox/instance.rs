@@ -62,13 +62,17 @@ impl Instance {
     pub async fn serve(mut self, call: Call) -> Outcome {
         let (operation, caller) = (call.operation.clone(), call.audience.caller().id.clone());
         self.store.data_mut().call = Some(call);
+        let used_before = self.store.data().limiter.used();
         let result = self.perform(&operation).await;
         let denials = self.store.data().report.take_denials();
         let result = match result {
             Ok(result) => result,
             Err(error) => return Outcome { result: Err(Stop::Fault(self.explain(error))), denials },
         };
-        if self.guest().settings.instances == Instances::Reused && !self.guest().retired.load(Relaxed) {
+        // One whose memory creeps up from call to call is replaced before some call hits the limit.
+        let (guest, used) = (self.guest(), self.store.data().limiter.used());
+        let is_worn = (1..used).contains(&used_before) && used > guest.settings.memory.bytes() / 4 * 3;
+        if guest.settings.instances == Instances::Reused && !guest.retired.load(Relaxed) && !is_worn {
             self.store.data_mut().reset();
             self.store.data().limiter.sandbox.clone().idle.keep(self, caller);
         }

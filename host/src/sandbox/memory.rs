@@ -38,6 +38,10 @@ impl Limiter {
         Self { sandbox, guest, used: 0 }
     }
 
+    pub fn used(&self) -> usize {
+        self.used
+    }
+
     /// A refusal traps, so that the caller learns the cause and not just that an allocation failed.
     pub fn reserve(&mut self, bytes: usize) -> Result<(), Refusal> {
         let Self { sandbox, guest, .. } = self;

@@ -9,12 +9,15 @@ use super::memory::Refusal;
 use crate::model::{Definition, Manifest, Object, Stop, TaskSupport, ToolDefinition, ToolResult};
 use serde_json::{Value, json};
 use shape::Shape;
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use wasmtime::component::types::{ComponentFunc, ComponentItem};
 use wasmtime::component::{Component, ComponentExportIndex, Val};
 
 /// How much more a result may take as dynamic values than as JSON. A byte takes some fifty.
 pub const INFLATION: usize = 16;
+
+const TYPES_SIZE: usize = 8 << 20;
 
 pub struct Function {
     index: ComponentExportIndex,
@@ -31,11 +34,11 @@ struct Signature {
 }
 
 impl Signature {
-    fn of(function: &ComponentFunc) -> Result<Self, &'static str> {
-        let params = function.params().map(|(name, ty)| Ok((name.into(), Shape::of(&ty)?)));
+    fn of(function: &ComponentFunc, room: &Cell<usize>) -> Result<Self, &'static str> {
+        let params = function.params().map(|(name, ty)| Ok((shape::take_name(name, room)?, Shape::of(&ty, room)?)));
         Ok(Self {
             params: Shape::Record(params.collect::<Result<_, &str>>()?),
-            result: function.results().next().map(|ty| Shape::of(&ty)).transpose()?,
+            result: function.results().next().map(|ty| Shape::of(&ty, room)).transpose()?,
         })
     }
 
@@ -69,13 +72,13 @@ fn short_name(interface: &str) -> &str {
 /// Every exported function, by the name of its tool.
 pub fn functions(component: &Component) -> BTreeMap<String, Function> {
     let (engine, ty) = (component.engine(), component.component_type());
-    let mut by_name = BTreeMap::<String, Vec<Function>>::new();
+    let (mut by_name, room) = (BTreeMap::<String, Vec<Function>>::new(), Cell::new(TYPES_SIZE));
     let mut add = |interface: Option<&str>, name: &str, item: ComponentItem| {
         let parent = interface.and_then(|interface| component.get_export_index(None, interface));
         if let (ComponentItem::ComponentFunc(function), Some(index)) =
             (item, component.get_export_index(parent.as_ref(), name))
         {
-            let signature = if name.starts_with('[') { Err(shape::HANDLES) } else { Signature::of(&function) };
+            let signature = if name.starts_with('[') { Err(shape::HANDLES) } else { Signature::of(&function, &room) };
             let interface = interface.map(|interface| short_name(interface).into());
             by_name.entry(snake_case(name)).or_default().push(Function {
                 index,

@@ -133,6 +133,11 @@ impl Default for HttpSettings {
 }
 
 impl ServerSettings {
+    /// All that may be running, queued or listening at once.
+    pub fn most_requests(&self) -> usize {
+        self.queue.saturating_add(self.calls + self.http.streams)
+    }
+
     pub(super) fn finish(&mut self, base: &Path) -> Result<()> {
         for (key, value, range) in [
             ("page_size", self.page_size, 1..=1_000_000),

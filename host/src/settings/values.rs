@@ -8,7 +8,22 @@ use std::time::Duration;
 
 /// A number of bytes, written like `256MiB`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Size(bytesize::ByteSize);
+
+impl TryFrom<String> for Size {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse().map(Self).map_err(|_| format!("{text:?} is not a size such as \"64KiB\" or \"256MiB\""))
+    }
+}
+
+impl From<Size> for String {
+    fn from(size: Size) -> Self {
+        size.bytes().to_string()
+    }
+}
 
 impl Size {
     pub const fn kib(count: u64) -> Self {

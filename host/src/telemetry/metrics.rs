@@ -48,7 +48,7 @@ impl Metrics {
         let Some(families) = &self.0 else { return };
         let mut labels = vec![("plugin", event.plugin.guest.name.to_string())];
         families.seconds.get_or_create(&labels).observe(event.duration.as_secs_f64());
-        families.denials.get_or_create(&labels).inc_by(event.denials.len() as u64);
+        families.denials.get_or_create(&labels).inc_by(event.sandbox_denials().len() as u64);
         families.errors.get_or_create(&labels).inc_by(matches!(event.outcome, "error" | "fault" | "refused").into());
         labels.push(("outcome", event.outcome.into()));
         families.calls.get_or_create(&labels).inc();

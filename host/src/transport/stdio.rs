@@ -20,6 +20,9 @@ use tokio::runtime::Handle;
 /// A call that takes longer than this is worth another thread, if more requests are waiting.
 const LIGHT: Duration = Duration::from_micros(200);
 
+/// With this many requests under way, the reader runs the next itself, which holds the client back.
+const MOST_HANDED_OVER: usize = 64;
+
 struct Reader {
     link: Link,
     session: Arc<Session>,
@@ -82,6 +85,10 @@ impl Reader {
     fn take(&mut self, line: &[u8], more_waiting: bool) -> Result<(), Rejected> {
         let (host, outlet) = (&self.link.host, Some(self.output.clone() as Arc<dyn Outlet>));
         let link = || {
+            // Requests also wait where no queue counts them, as for the first load.
+            if host.calls.len() >= host.settings.most_requests() {
+                return Err(Error::unavailable("Too many requests are unanswered (`queue` under [server])"));
+            }
             Ok(Link { buffer: host.buffer(line.len()).map_err(Error::unavailable)?.map(Arc::new), ..self.link.clone() })
         };
         match jsonrpc::parse(line, &host.settings)? {
@@ -108,7 +115,7 @@ impl Reader {
         let polled = if request.method == "initialize" {
             // What was piped in behind the handshake is answered behind it.
             Poll::Ready(Handle::current().block_on(&mut reply))
-        } else if more_waiting && self.to_hand_over > 0 {
+        } else if more_waiting && self.to_hand_over > 0 && self.link.host.calls.len() < MOST_HANDED_OVER {
             self.to_hand_over -= 1;
             Poll::Pending
         } else {

@@ -13,6 +13,8 @@ const DEEPEST: usize = 400;
 pub struct Budget<'a> {
     root: &'a Value,
     steps: usize,
+    /// The bytes of the names that lead to the value, which each error about it would copy.
+    path: usize,
     targets: Option<HashMap<&'a str, Option<&'a Value>>>,
 }
 
@@ -27,22 +29,22 @@ fn pattern_cost(pattern: &str, text: &str) -> usize {
     let backtracks = refers_back || pattern.match_indices("(?").any(|(at, _)| !pattern[at..].starts_with("(?:"));
     // A counted repeat is as large as its expansion.
     let size = pattern.len() * if pattern.contains('{') { 8 } else { 1 };
-    let scan = 1 + text.len() * size / 256;
+    let scan = 1 + (1 + text.len()) * size / 256;
     if backtracks { scan.saturating_mul(text.len().min(BACKTRACKS) + 1).saturating_add(BACKTRACKS / 100) } else { scan }
 }
 
 fn size(value: &Value) -> usize {
     1 + match value {
         Value::Array(items) => items.iter().map(size).sum(),
-        Value::Object(members) => members.values().map(size).sum(),
-        Value::String(text) => text.len() / 256,
+        Value::Object(members) => members.iter().map(|(name, member)| name.len() / 64 + size(member)).sum(),
+        Value::String(text) => text.len() / 64,
         _ => 0,
     }
 }
 
 impl<'a> Budget<'a> {
     pub fn new(root: &'a Value, steps: usize) -> Self {
-        Self { root, steps, targets: None }
+        Self { root, steps, path: 0, targets: None }
     }
 
     pub fn left(&self) -> usize {
@@ -54,8 +56,15 @@ impl<'a> Budget<'a> {
     }
 
     fn spend(&mut self, steps: usize) -> Option<()> {
-        self.steps = self.steps.checked_sub(steps)?;
+        self.steps = self.steps.checked_sub(steps.saturating_mul(1 + self.path / 256))?;
         Some(())
+    }
+
+    fn visit_member(&mut self, schema: &'a Value, (name, member): (&String, &Value), depth: usize) -> Option<()> {
+        self.path += name.len();
+        let visited = self.visit(schema, member, depth);
+        self.path -= name.len();
+        visited
     }
 
     fn visit(&mut self, schema: &'a Value, value: &Value, depth: usize) -> Option<()> {
@@ -73,6 +82,16 @@ impl<'a> Budget<'a> {
         match (keyword, argument, value) {
             ("$ref", Value::String(reference), _) => {
                 let root = self.root;
+                self.spend(
+                    if reference.len() > 1
+                        && !reference.starts_with("#/")
+                        && self.targets.as_ref().is_none_or(|known| !known.contains_key(reference.as_str()))
+                    {
+                        1000
+                    } else {
+                        0
+                    },
+                )?;
                 let target =
                     *self.targets.get_or_insert_default().entry(reference).or_insert_with(|| follow(root, argument));
                 self.visit(target?, value, depth)
@@ -80,26 +99,29 @@ impl<'a> Budget<'a> {
             ("allOf" | "anyOf" | "oneOf", Value::Array(schemas), _) => {
                 schemas.iter().try_for_each(|schema| self.visit(schema, value, depth))
             }
-            ("not" | "if" | "then" | "else", schema, _) => self.visit(schema, value, depth),
+            // Its error holds a copy of its schema.
+            ("not", schema, _) => self.spend(size(schema)).and_then(|()| self.visit(schema, value, depth)),
+            ("if" | "then" | "else", schema, _) => self.visit(schema, value, depth),
             ("dependentSchemas" | "dependencies", Value::Object(schemas), _) => {
                 self.spend(size(argument))?;
                 schemas.values().try_for_each(|schema| self.visit(schema, value, depth))
             }
             ("properties", Value::Object(schemas), Value::Object(members)) => {
-                self.spend((schemas.len() + members.len()) / 4)?;
+                self.spend((schemas.len() + members.keys().map(|name| 1 + name.len() / 64).sum::<usize>()) / 4)?;
                 members.iter().try_for_each(|(name, member)| {
-                    schemas.get(name).map_or(Some(()), |schema| self.visit(schema, member, depth))
+                    schemas.get(name).map_or(Some(()), |schema| self.visit_member(schema, (name, member), depth))
                 })
             }
             ("patternProperties", Value::Object(schemas), Value::Object(members)) => {
                 schemas.iter().try_for_each(|(pattern, schema)| {
                     members.iter().try_for_each(|(name, member)| {
-                        self.spend(pattern_cost(pattern, name)).and_then(|()| self.visit(schema, member, depth))
+                        self.spend(pattern_cost(pattern, name))
+                            .and_then(|()| self.visit_member(schema, (name, member), depth))
                     })
                 })
             }
             ("additionalProperties" | "unevaluatedProperties", schema, Value::Object(members)) => {
-                members.values().try_for_each(|member| self.visit(schema, member, depth))
+                members.iter().try_for_each(|(name, member)| self.visit_member(schema, (name, member), depth))
             }
             ("propertyNames", schema, Value::Object(members)) => members.keys().try_for_each(|name| {
                 self.spend(name.len() / 256).and_then(|()| self.visit(schema, &name.as_str().into(), depth))

@@ -29,7 +29,8 @@ impl<'a> Mender<'a> {
         while let Some(schema) = found.get(at).copied().filter(|_| found.len() < MOST_BRANCHES && self.steps > 0) {
             // An anchor is found by searching the whole schema.
             let is_anchor = schema["$ref"].as_str().is_some_and(|reference| !reference.contains('/'));
-            self.steps = self.steps.saturating_sub(if is_anchor { 1000 } else { 1 });
+            let listed = schema["enum"].as_array().map_or(0, Vec::len);
+            self.steps = self.steps.saturating_sub(if is_anchor { 1000 } else { 1 + listed / 16 });
             found.extend(follow(self.root, &schema["$ref"]));
             found.extend(
                 ["allOf", "anyOf", "oneOf"]
@@ -53,7 +54,7 @@ impl<'a> Mender<'a> {
         {
             let extent = json::measure(text.as_bytes());
             if let Some(left) = self.elements.checked_sub(extent.elements).filter(|_| depth + extent.depth < 100)
-                && let Ok(parsed) = serde_json::from_str(text)
+                && let Ok(parsed) = json::parse(text)
             {
                 (*value, self.elements, self.changed) = (parsed, left, true);
             }
@@ -67,6 +68,10 @@ impl<'a> Mender<'a> {
         match value {
             Value::Array(items) => items.iter_mut().for_each(|item| self.mend(within("items", None), item, depth + 1)),
             Value::Object(members) => members.retain(|name, member| {
+                let scanned: usize =
+                    branches.iter().map(|branch| 1 + branch["required"].as_array().map_or(0, Vec::len) / 16).sum();
+                let Some(left) = self.steps.checked_sub(scanned) else { return true };
+                self.steps = left;
                 let schemas = within("properties", Some(name));
                 let requires =
                     |names: &Value| names.as_array().is_some_and(|names| names.iter().any(|required| required == name));

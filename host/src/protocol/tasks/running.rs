@@ -27,11 +27,9 @@ pub async fn start(
     progress: Progress,
 ) -> Result<Body, Error> {
     let (host, request) = (request.host().clone(), request.clone());
-    let Ok(room) = host.live_tasks.clone().try_acquire_owned() else {
-        return Ok(tools::failure(
-            &request,
-            "Too many tasks are unfinished (`tasks` and `queue` under [server]); try again later".into(),
-        ));
+    let room = match host.live_tasks.admit(&request) {
+        Ok(room) => room,
+        Err(why) => return Ok(tools::failure(&request, why.into())),
     };
     let running = Running { handle: Handle::new(&request, &crate::crypto::unguessable_id()), answered: Notify::new() };
     let task = Task::new(host.settings.task_lifetime.0, host.settings.task_lease.0, entry.tool().scopes.clone());

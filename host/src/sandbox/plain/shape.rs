@@ -3,6 +3,7 @@
 use super::snake_case;
 use crate::model::Object;
 use serde_json::{Value, json};
+use std::cell::Cell;
 use wasmtime::component::Type;
 
 pub const HANDLES: &str = "it uses resource handles";
@@ -26,10 +27,19 @@ pub enum Shape {
     Result(Option<Box<Shape>>, Option<Box<Shape>>),
 }
 
+pub fn take_name(name: &str, room: &Cell<usize>) -> Result<String, &'static str> {
+    let left = room.get().checked_sub(name.len() + size_of::<Shape>());
+    room.set(left.unwrap_or(0));
+    left.map(|_| name.into()).ok_or("the component's types are too large")
+}
+
 impl Shape {
-    pub fn of(ty: &Type) -> Result<Self, &'static str> {
+    /// Types are shared in a component and spelled out here, so they have `room` in all, in bytes.
+    pub fn of(ty: &Type, room: &Cell<usize>) -> Result<Self, &'static str> {
         let integer = |signed, bits| Self::Integer { signed, bits };
-        let optional = |ty: Option<Type>| ty.map(|ty| Self::of(&ty)).transpose();
+        let optional = |ty: Option<Type>| ty.map(|ty| Self::of(&ty, room)).transpose();
+        let named = |name: &str| take_name(name, room);
+        named("")?;
         Ok(match ty {
             Type::Bool => Self::Bool,
             Type::U8 => integer(false, 8),
@@ -45,23 +55,23 @@ impl Shape {
             Type::Char => Self::Char,
             Type::String => Self::String,
             Type::List(list) if list.ty() == Type::U8 => Self::Bytes,
-            Type::List(list) => Self::List(Self::of(&list.ty())?.into()),
-            Type::Tuple(tuple) => Self::Tuple(tuple.types().map(|ty| Self::of(&ty)).collect::<Result<_, _>>()?),
+            Type::List(list) => Self::List(Self::of(&list.ty(), room)?.into()),
+            Type::Tuple(tuple) => Self::Tuple(tuple.types().map(|ty| Self::of(&ty, room)).collect::<Result<_, _>>()?),
             Type::Record(record) => Self::Record(
                 record
                     .fields()
-                    .map(|field| Ok((field.name.into(), Self::of(&field.ty)?)))
+                    .map(|field| Ok((named(field.name)?, Self::of(&field.ty, room)?)))
                     .collect::<Result<_, &str>>()?,
             ),
             Type::Variant(variant) => Self::Variant(
-                variant.cases().map(|case| Ok((case.name.into(), optional(case.ty)?))).collect::<Result<_, &str>>()?,
+                variant.cases().map(|case| Ok((named(case.name)?, optional(case.ty)?))).collect::<Result<_, &str>>()?,
             ),
-            Type::Enum(names) => Self::Enum(names.names().map(String::from).collect()),
-            Type::Flags(names) => Self::Flags(names.names().map(String::from).collect()),
+            Type::Enum(names) => Self::Enum(names.names().map(named).collect::<Result<_, _>>()?),
+            Type::Flags(names) => Self::Flags(names.names().map(named).collect::<Result<_, _>>()?),
             Type::Option(option) if matches!(option.ty(), Type::Option(_)) => {
                 return Err("JSON cannot tell the two kinds of none in an option of an option apart");
             }
-            Type::Option(option) => Self::Option(Self::of(&option.ty())?.into()),
+            Type::Option(option) => Self::Option(Self::of(&option.ty(), room)?.into()),
             Type::Result(result) => {
                 Self::Result(optional(result.ok())?.map(Box::new), optional(result.err())?.map(Box::new))
             }

@@ -24,7 +24,7 @@ const SHORTEST_TOKEN: usize = 16;
 
 pub struct Auth {
     host: Arc<Host>,
-    keys: Option<Keys>,
+    keys: Option<Arc<Keys>>,
 }
 
 enum Refusal {
@@ -35,6 +35,7 @@ enum Refusal {
 
 impl Auth {
     pub fn new(host: &Arc<Host>) -> anyhow::Result<Self> {
+        let mut seen = std::collections::HashSet::new();
         for token in &host.auth.token {
             let value = SecretSource::new(&token.from_env, &token.from_file)?
                 .read()
@@ -44,6 +45,7 @@ impl Auth {
                 "the token {:?} needs at least {SHORTEST_TOKEN} characters",
                 token.name
             );
+            anyhow::ensure!(seen.insert(value), "the token {:?} has the same value as another", token.name);
         }
         let keys = host
             .auth
@@ -51,7 +53,7 @@ impl Auth {
             .as_ref()
             .map(|issuer| Keys::new(issuer, host.auth.jwks_url.clone(), &host.settings))
             .transpose()?;
-        Ok(Self { host: host.clone(), keys })
+        Ok(Self { host: host.clone(), keys: keys.map(Arc::new) })
     }
 
     /// RFC 9728 puts the resource's path after the well-known one.

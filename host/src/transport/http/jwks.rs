@@ -23,7 +23,7 @@ pub struct Keys {
     url: Option<Url>,
     client: reqwest::Client,
     current: ArcSwapOption<KeySet>,
-    last_attempt: Mutex<Option<Instant>>,
+    last_attempt: Arc<Mutex<Option<Instant>>>,
 }
 
 struct KeySet {
@@ -37,11 +37,11 @@ impl Keys {
             .timeout(Duration::from_secs(5))
             .redirect(reqwest::redirect::Policy::none())
             .build()?;
-        Ok(Self { issuer: issuer.into(), url, client, current: ArcSwapOption::empty(), last_attempt: Mutex::default() })
+        Ok(Self { issuer: issuer.into(), url, client, current: ArcSwapOption::empty(), last_attempt: Arc::default() })
     }
 
     /// The keys that may have signed a token. `None` if none could ever be fetched.
-    pub async fn with_id(&self, id: Option<&str>) -> Option<Vec<DecodingKey>> {
+    pub async fn with_id(self: &Arc<Self>, id: Option<&str>) -> Option<Vec<DecodingKey>> {
         let (asked, known) = (Instant::now(), self.current.load_full());
         let matching = |set: &KeySet| {
             set.keys
@@ -53,22 +53,30 @@ impl Keys {
         let turn = match known.as_deref().map(|set| (matching(set), set.fetched.elapsed() < FRESH_FOR)) {
             Some((keys, true)) if !keys.is_empty() => return Some(keys),
             // One request refreshes old keys, and the others go on with them meanwhile.
-            Some((keys, false)) if !keys.is_empty() => {
-                self.last_attempt.try_lock().ok().filter(|last| last.is_none_or(|at| at.elapsed() > 15 * PAUSE))
-            }
-            _ => Some(self.last_attempt.lock().await),
+            Some((keys, false)) if !keys.is_empty() => self
+                .last_attempt
+                .clone()
+                .try_lock_owned()
+                .ok()
+                .filter(|last| last.is_none_or(|at| at.elapsed() > 15 * PAUSE)),
+            _ => Some(self.last_attempt.clone().lock_owned().await),
         };
         if let Some(mut last) = turn.filter(|last| last.is_none_or(|at| at < asked)) {
-            tokio::time::sleep_until(last.map_or(asked, |at| at + PAUSE)).await;
-            *last = Some(Instant::now());
-            match self.fetch().await {
-                Ok(set) => self.current.store(Some(Arc::new(set))),
-                Err(error) => tracing::error!(
-                    "cannot fetch the keys of {}: {}",
-                    self.issuer,
-                    crate::text::visible(&format!("{error:#}"))
-                ),
-            }
+            // It is spawned, or a client that disconnects in time could keep old keys in use.
+            let keys = self.clone();
+            let refresh = tokio::spawn(async move {
+                tokio::time::sleep_until(last.map_or(asked, |at| at + PAUSE)).await;
+                *last = Some(Instant::now());
+                match keys.fetch().await {
+                    Ok(set) => keys.current.store(Some(Arc::new(set))),
+                    Err(error) => tracing::error!(
+                        "cannot fetch the keys of {}: {}",
+                        keys.issuer,
+                        crate::text::visible(&format!("{error:#}"))
+                    ),
+                }
+            });
+            _ = refresh.await;
         }
         self.current.load().as_deref().map(matching)
     }

@@ -140,7 +140,7 @@ impl Reader {
         let time = time.filter(|_| polls || self.stream.id == 0).unwrap_or(Duration::MAX);
         let (ended, stopping) = (
             self.session.session.ended.clone(),
-            (self.stream.id == 0).then(|| host.stopping.clone()).unwrap_or_default(),
+            if self.stream.id == 0 { host.stopping.clone() } else { Default::default() },
         );
         let end = async move {
             let _open = open;

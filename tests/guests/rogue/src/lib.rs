@@ -231,6 +231,10 @@ fn knotted() -> &'static str {
     "checked"
 }
 
+/// Each item that it rejects would get an error with a copy of the whole description.
+#[tool(input_schema = json!({ "type": "object", "properties": { "a": { "items": { "not": { "description": "x".repeat(1 << 17) } } } } }))]
+fn negating() {}
+
 /// Has a pattern that backtracks.
 #[tool(input_schema = json!({ "type": "object", "properties": { "a": { "type": "string", "pattern": "^(?=(a+)+b)\\1" } } }))]
 fn backtracking() -> &'static str {
@@ -299,6 +303,6 @@ fn manifest(manifest: Manifest) -> Manifest {
 export!(
     calls, scavenge, spin, sleep, wait_for, allocate, recurse, shout, flood, announce, hoard, entropy,
     bloat, read, write, unlink, environment, socket, request, stash, snoop, promise, bare_list,
-    doubling, knotted, backtracking, overrate, nag, lure, squat;
+    doubling, knotted, negating, backtracking, overrate, nag, lure, squat;
     manifest = manifest,
 );
