@@ -69,7 +69,7 @@ fn a_missing_scope_gets_a_challenge_that_names_all_that_is_needed() {
     let bay = Bay::with(
         &["parity", "echo"],
         &format!(
-            "{}[plugin.parity]\nprefix = 'p_'\nscopes = ['read']\ntool_scopes = {{ put = ['write'] }}",
+            "{}[plugin.parity]\nprefix = 'p_'\nscopes = ['read']\ntool_scopes = {{ p_put = ['write'] }}",
             issuer.settings()
         ),
     );

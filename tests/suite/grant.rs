@@ -107,3 +107,18 @@ fn a_required_option_a_stray_flag_and_a_dangerous_folder_are_clear_errors() {
     bay.run(&["grant", "needy", "--yes", "--option", "team=a\"b\n[server]"]).ok();
     assert_eq!(bay.run(&["call", "calls"]).ok(), "1\n");
 }
+
+#[test]
+fn an_origin_follows_the_option_that_names_it_and_an_unrequested_grant_is_pointed_out() {
+    let bay = Bay::with(&["web"], "");
+    let grant = |site: &str| bay.run(&["grant", "web", "--yes", "--option", &format!("site={site}")]);
+    assert_lacks(grant("https://mistyped.example").ok(), "does not ask for that");
+    assert_has(grant("meant.example").failed(), "the option site must be a URL");
+    grant("https://meant.example").ok();
+    assert_has(bay.read("plugins/toolbay.toml"), "net = [\"https://meant.example\"]");
+    bay.put("web", &guest("echo"));
+    assert_has(
+        bay.run(&["grant", "web", "--yes"]).ok(),
+        "it may reach https://meant.example, and does not ask for that",
+    );
+}

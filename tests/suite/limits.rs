@@ -144,8 +144,9 @@ fn reused_instances_are_kept_apart_by_caller_and_thrown_away_after_a_fault() {
 fn a_reused_instance_that_leaks_is_replaced_before_a_call_fails() {
     let bay = Bay::with(&["rogue"], "[plugin.rogue]\ninstances = 'reused'\nmemory = '16MiB'");
     let mut client = bay.client();
+    assert_eq!([(); 2].map(|()| client.text("calls", json!({}))), ["1", "2"]);
     (0..50).for_each(|_| assert_eq!(client.text("scavenge", json!({ "pages": 16 })), "0"));
-    assert!((2..16).contains(&client.text("calls", json!({})).parse::<u32>().unwrap()));
+    assert_eq!(client.text("calls", json!({})), "1");
 }
 
 #[test]

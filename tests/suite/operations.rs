@@ -15,6 +15,7 @@ fn the_audit_log_has_a_line_for_each_run_and_no_arguments_unless_asked() {
     client.finish();
     let lines: Value = bay.read("audit").lines().map(|line| line.parse::<Value>().unwrap()).collect();
     assert_eq!(each(&lines, "outcome"), ["ok", "error", "refused", "fault", "cancelled"]);
+    assert_eq!(lines[2]["denials"], json!(["the arguments are not valid"]));
     let denied = &lines[1];
     assert_eq!(
         ["caller", "plugin", "digest", "name"].map(|key| denied[key].as_str().unwrap()),

@@ -115,7 +115,12 @@ fn stdio_directions() -> String {
         Ok(path) if !["serve", "dev"].contains(&&*word) => path.display().to_string(),
         _ => word,
     });
-    let entry = serde_json::json!({ "command": program, "args": words.collect::<Vec<_>>() });
+    let mut entry = serde_json::json!({ "command": program, "args": words.collect::<Vec<_>>() });
+    for name in ["TOOLBAY_HOME", "TOOLBAY_DIR"] {
+        if let Some(path) = std::env::var_os(name).and_then(|path| std::path::absolute(path).ok()) {
+            entry["env"][name] = path.display().to_string().into();
+        }
+    }
     format!(
         "It speaks MCP on standard input and output, so a client starts it itself. Add this to the client's servers:\n  {entry}\n\
          `toolbay connect CLIENT` does that for a plugin folder, and `--http 8080` gives a URL instead. Press Ctrl-C to stop."

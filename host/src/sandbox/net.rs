@@ -107,7 +107,10 @@ impl Net {
         let url = url.ok_or(Error::HttpRequestUriInvalid)?;
         let origin = visible(&shortened(&url.origin().ascii_serialization(), 200)).into_owned();
         if !settings.net.iter().any(|granted| granted.matches(&url)) {
-            return Err(self.deny(format!("reach {origin}; {}", guest.how_to_allow())));
+            let how = guest.how_to_allow();
+            return Err(
+                self.deny(format!("reach {origin}; {how}, adding --net ORIGIN for one that it does not ask for"))
+            );
         }
         // One opens a tunnel, and the other sends the request back with its secrets.
         if [Method::CONNECT, Method::TRACE]

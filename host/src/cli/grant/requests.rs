@@ -85,9 +85,29 @@ impl Settling<'_> {
                     Some(value) => self.editor.set_in(name, "options", &option.name, value),
                     None => self.editor.remove_in(name, "options", &option.name),
                 }
+                self.follow_origin(&settings, &option.name)?;
             }
             let has_value = !option.required || self.settings()?.option(self.manifest, &option.name).is_some();
             ensure!(has_value, "{name} needs the option {0}; give it with --option {0}=VALUE", visible(&option.name));
+        }
+        Ok(())
+    }
+
+    /// Where an option names an origin, the one that it named `before` loses its grant and secrets.
+    fn follow_origin(&mut self, before: &PluginSettings, option: &str) -> Result<()> {
+        let (asked, now) = (format!("{{{option}}}"), self.settings()?);
+        let access = Access::Net(asked.clone());
+        if self.manifest.requests.iter().any(|request| request.access == access) {
+            let origin = now.requested_origin(self.manifest, &asked);
+            ensure!(
+                origin.is_some() || now.option(self.manifest, option).is_none(),
+                "the option {} must be a URL that starts with https:// or http://",
+                visible(option)
+            );
+            if let Some(old) = before.requested_origin(self.manifest, &asked).filter(|old| Some(old) != origin.as_ref())
+            {
+                self.withdraw(&now, &Access::Net(old.to_string()));
+            }
         }
         Ok(())
     }

@@ -146,6 +146,11 @@ pub fn outcome(name: &str, all: &Settings, manifest: &Manifest) -> String {
     text.extend(settings.ungranted(manifest).map(|access| format!("\nDeclined: {access}")));
 
     let mut warn = |warning: String| text += &format!("\nWarning: {warning}");
+    let asked: Vec<_> =
+        manifest.requests.iter().map(|request| settings.spelled_out(manifest, &request.access)).collect();
+    for grant in settings.grants().iter().filter(|grant| !asked.contains(grant)) {
+        warn(format!("it may {grant}, and does not ask for that; --revoke takes every grant away."));
+    }
     for origin in &settings.net {
         if origin.address().is_some_and(|address| !Filter::new(&PluginSettings::default(), 0).allows(address)) {
             warn(format!("{origin} is on this machine or a private network."));
