@@ -116,11 +116,11 @@ pub fn run() {
             }
         }
     });
-    // By the middle of the run the pool is warm and the cache is full.
-    for ((name, middle), last) in
-        ["memory", "descriptors", "the cache", "the state"].iter().zip(samples[4]).zip(samples[9])
-    {
-        assert!(last <= middle * 1.1, "{name} grew from {middle} to {last}");
+    // By the middle of the run the pool is warm and the cache has been full; a trim leaves it lower.
+    for (at, name) in ["memory", "descriptors", "the cache", "the state"].iter().enumerate() {
+        let [early, late] =
+            [&samples[..5], &samples[5..]].map(|half| half.iter().map(|sample| sample[at]).fold(0.0, f64::max));
+        assert!(late <= early * 1.1, "{name} grew from {early} to {late}");
     }
     println!(
         "\n{CALLS} calls, {RELOADS} reloads and {STREAMS} streams: none lost, none answered by the wrong version."
