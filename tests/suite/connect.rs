@@ -67,7 +67,12 @@ fn codex_keeps_its_comments_and_hears_of_tool_search_and_of_secrets() {
     assert_eq!(bay.read(file), own);
     assert_lacks(connect(&bay, &["codex", "--tool-search"]).err, "--tool-search");
     assert!(bay.read(file).starts_with(own) && bay.read(file).contains("\"--tool-search\"]"));
-    assert_has(connect(&bay, &["codex", "--tool-search"]).ok(), "already");
+    bay.write(file, bay.read(file).replace("--tool-search", "--tool-search=only"));
+    for args in [&["codex", "--tool-search"][..], &["codex"]] {
+        let again = connect(&bay, args);
+        assert_lacks(&again.err, "--tool-search");
+        assert_has(again.ok(), "already");
+    }
 }
 
 #[test]

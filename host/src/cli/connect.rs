@@ -45,8 +45,27 @@ enum Client {
 struct Entry {
     name: String,
     command: String,
-    args: Vec<String>,
+    folder: String,
+    /// The arguments after the folder.
+    flags: Vec<String>,
     home: Option<String>,
+}
+
+impl Entry {
+    fn searches_tools(&self) -> bool {
+        self.flags.iter().any(|flag| flag.starts_with("--tool-search"))
+    }
+
+    /// The arguments that replace `old`, whose flags are kept.
+    fn args_after(&mut self, old: &[&str]) -> Vec<String> {
+        if let ["serve", "--dir", _, flags @ ..] = old {
+            let wanted = std::mem::replace(&mut self.flags, flags.iter().map(|flag| flag.to_string()).collect());
+            if !self.searches_tools() {
+                self.flags.extend(wanted);
+            }
+        }
+        ["serve", "--dir", &self.folder].map(String::from).into_iter().chain(self.flags.clone()).collect()
+    }
 }
 
 impl Client {
@@ -74,7 +93,7 @@ impl Client {
         })
     }
 
-    fn with_entry(self, text: &str, entry: &Entry) -> Result<String> {
+    fn with_entry(self, text: &str, entry: &mut Entry) -> Result<String> {
         match self {
             Self::Codex => formats::toml(text, entry),
             Self::Vscode => formats::json(text, "servers", Some("stdio"), entry),
@@ -91,20 +110,20 @@ pub fn run(place: Place, args: Args) -> Result<()> {
     let mut entry = Entry {
         name: args.name,
         command: text(std::env::current_exe()?)?,
-        args: vec!["serve".into(), "--dir".into(), text(place.paths.plugins.clone())?],
+        folder: text(place.paths.plugins.clone())?,
+        flags: args.tool_search.then(|| "--tool-search".into()).into_iter().collect(),
         home: std::env::var_os("TOOLBAY_HOME")
             .filter(|home| !home.is_empty())
             .map(|home| text(paths::absolute(home.as_ref())?))
             .transpose()?,
     };
-    entry.args.extend(args.tool_search.then(|| "--tool-search".into()));
     let file = client.file(args.project)?;
     if args.print {
         terminal::remark(&format!("For {}:", file.display()));
-        terminal::print_raw(&client.with_entry("", &entry)?)?;
+        terminal::print_raw(&client.with_entry("", &mut entry)?)?;
     } else {
         let old = paths::read_optional(&file)?.unwrap_or_default();
-        let new = client.with_entry(&old, &entry).with_context(|| {
+        let new = client.with_entry(&old, &mut entry).with_context(|| {
             format!("{} is left as it is, as it cannot be understood; --print shows what to add", file.display())
         })?;
         if new == old {
@@ -112,7 +131,7 @@ pub fn run(place: Place, args: Args) -> Result<()> {
         } else {
             paths::write_shared(&file.canonicalize().unwrap_or(file.clone()), new.as_bytes())?;
             terminal::print(&format!(
-                "Added Toolbay to {}. Restart the client, and it offers what is in {}.",
+                "Wrote Toolbay's entry in {}. Restart the client, and it offers what is in {}.",
                 file.display(),
                 place.paths.plugins.display()
             ))?;
@@ -129,7 +148,7 @@ pub fn run(place: Place, args: Args) -> Result<()> {
         }
     }
     if matches!(client, Client::ClaudeDesktop | Client::Codex)
-        && !args.tool_search
+        && !entry.searches_tools()
         && settings.server.tool_search == ToolSearch::Off
     {
         terminal::remark(

@@ -7,7 +7,7 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-pub fn json(text: &str, key: &str, kind: Option<&str>, entry: &Entry) -> Result<String> {
+pub fn json(text: &str, key: &str, kind: Option<&str>, entry: &mut Entry) -> Result<String> {
     fn set(object: &CstObject, key: &str, value: Value) {
         let string = |value: &Value| CstInputValue::String(value.as_str().unwrap_or_default().into());
         let written = value
@@ -33,14 +33,16 @@ pub fn json(text: &str, key: &str, kind: Option<&str>, entry: &Entry) -> Result<
     let ours = child(&child(&root.object_value_or_create().context("it is not an object")?, key)?, &entry.name)?;
     kind.into_iter().for_each(|kind| set(&ours, "type", kind.into()));
     set(&ours, "command", entry.command.as_str().into());
-    set(&ours, "args", entry.args.clone().into());
+    let old = ours.get("args").and_then(|args| args.value()?.to_serde_value()).unwrap_or_default();
+    let old: Vec<_> = old.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+    set(&ours, "args", entry.args_after(&old).into());
     if let Some(home) = &entry.home {
         set(&child(&ours, "env")?, "TOOLBAY_HOME", home.as_str().into());
     }
     Ok(root.to_string())
 }
 
-pub fn toml(text: &str, entry: &Entry) -> Result<String> {
+pub fn toml(text: &str, entry: &mut Entry) -> Result<String> {
     fn child<'a>(parent: &'a mut dyn TableLike, key: &str) -> Result<&'a mut dyn TableLike> {
         let mut empty = Table::new();
         empty.set_implicit(true);
@@ -57,11 +59,11 @@ pub fn toml(text: &str, entry: &Entry) -> Result<String> {
         }
     };
     set_text(ours, "command", &entry.command);
-    let has_args = |old: &toml_edit::Array| {
-        old.iter().map(toml_edit::Value::as_str).eq(entry.args.iter().map(|arg| Some(arg.as_str())))
-    };
-    if !ours.get("args").and_then(Item::as_array).is_some_and(has_args) {
-        ours.insert("args", toml_edit::value(toml_edit::Array::from_iter(&entry.args)));
+    let old = ours.get("args").and_then(Item::as_array);
+    let old: Vec<_> = old.into_iter().flatten().filter_map(toml_edit::Value::as_str).collect();
+    let args = entry.args_after(&old);
+    if args != old {
+        ours.insert("args", toml_edit::value(toml_edit::Array::from_iter(args)));
     }
     if let Some(home) = &entry.home {
         set_text(child(ours, "env")?, "TOOLBAY_HOME", home);
