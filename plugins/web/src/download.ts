@@ -6,6 +6,7 @@ const TEXT = /^text\/|^application\/(.+\+)?(json|xml|javascript|yaml|toml|x-ndjs
 
 const HEADERS = {
   accept: "text/markdown, text/html;q=0.9, text/*;q=0.8, application/json;q=0.8, */*;q=0.1",
+  "accept-encoding": "identity",
   "user-agent": "toolbay-web/1.0",
 };
 
@@ -31,17 +32,6 @@ async function readBody(response: Response): Promise<Uint8Array> {
   return new Uint8Array(await new Blob(chunks).arrayBuffer());
 }
 
-/** Decodes text in the character set that the header names, or else the page; by default UTF-8. */
-function decode(bytes: Uint8Array, contentType: string, isHtml: boolean): string {
-  const meta = isHtml ? /<meta[^>]+charset[^>]+/i.exec(String.fromCharCode(...bytes.subarray(0, 1024)))?.[0] : "";
-  const charset = /charset\s*=\s*["']?([\w:.-]+)/i.exec(`${contentType} ${meta}`)?.[1];
-  try {
-    return new TextDecoder(charset).decode(bytes);
-  } catch {
-    return new TextDecoder().decode(bytes);
-  }
-}
-
 /** Fetches a text document, following redirects. The host checks each one against the grants. */
 export async function download(wanted: string): Promise<Download> {
   const response = await fetch(wanted, { headers: HEADERS }).catch((error: Error) => {
@@ -51,10 +41,13 @@ export async function download(wanted: string): Promise<Download> {
   const contentType = response.headers.get("content-type") ?? "text/plain";
   const type = contentType.replace(/;.*/, "").trim().toLowerCase();
   const isHtml = HTML.test(type);
-  if (response.ok && (isHtml || TEXT.test(type))) {
-    return { url, isHtml, text: decode(await readBody(response), contentType, isHtml) };
+  const packing = response.headers.get("content-encoding") ?? "identity";
+  if (response.ok && packing === "identity" && (isHtml || TEXT.test(type))) {
+    const charset = /;\s*charset="?([^";\s]+)/i.exec(contentType)?.[1];
+    return { url, isHtml, text: new TextDecoder(charset).decode(await readBody(response)) };
   }
   await response.body?.cancel();
   if (!response.ok) throw new Failure(`${url} answered with status ${status}`);
+  if (packing !== "identity") throw new Failure(`${url} came compressed with ${packing}, which was not asked for`);
   throw new Failure(`${url} is ${type}; fetch_page reads only HTML, text, JSON and XML`);
 }

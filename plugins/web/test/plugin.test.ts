@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { after, test } from "node:test";
+import { gzipSync } from "node:zlib";
 import { TestHost } from "@toolbay/sdk/testing";
 import plugin from "../src/plugin.ts";
 
@@ -11,8 +12,8 @@ let edition = 0;
 const ROUTES: Record<string, () => [type: string, body: string | Buffer]> = {
   "/docs/page": () => ["text/html", "<h1>Hi</h1><a href='next'>Next</a>"],
   "/data": () => ["application/problem+json", '{"a": "<b>"}'],
-  "/latin": () => ["text/html", Buffer.from("<meta charset='iso-8859-1'>café", "latin1")],
-  "/odd": () => ["text/plain; charset=unheard-of", "café"],
+  "/latin": () => ["text/html; charset=iso-8859-1", Buffer.from("café", "latin1")],
+  "/plain": () => ["text/plain", "café"],
   "/long": () => ["text/plain", `edition ${++edition}\n\n`.repeat(3000)],
   "/huge": () => ["text/plain", Buffer.alloc(5 << 20, "a")],
   "/photo": () => ["image/png", "PNG"],
@@ -20,6 +21,7 @@ const ROUTES: Record<string, () => [type: string, body: string | Buffer]> = {
 
 const server = createServer(({ url = "" }, response) => {
   if (url === "/old") return response.writeHead(301, { location: "/docs/page" }).end();
+  if (url === "/packed") return response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync("text"));
   const [type, body] = ROUTES[url]?.() ?? [];
   return response.writeHead(type ? 200 : 404, { "content-type": type ?? "text/html" }).end(body);
 });
@@ -38,9 +40,9 @@ test("returns JSON as it is", async () => {
   assert.equal(await read("/data"), `Page 1 of 1 of ${site}/data\n\n{"a": "<b>"}`);
 });
 
-test("decodes the page's character set, and an unknown one as UTF-8", async () => {
+test("decodes the character set that the header names, or else UTF-8", async () => {
   assert.match(await read("/latin"), /café$/);
-  assert.match(await read("/odd"), /café$/);
+  assert.match(await read("/plain"), /café$/);
 });
 
 test("later pages come from the same copy, and the first fetches anew", async () => {
@@ -52,6 +54,7 @@ test("later pages come from the same copy, and the first fetches anew", async ()
 for (const [args, message] of [
   [{ url: "/missing" }, /missing answered with status 404/],
   [{ url: "/photo" }, /is image\/png; fetch_page reads only/],
+  [{ url: "/packed" }, /came compressed with gzip/],
   [{ url: "/huge" }, /larger than the 4 MiB/],
   [{ url: "/data", page: 2 }, /has no page 2; the last is 1/],
   [{ url: "file:///notes.txt" }, /not an http or https URL/],
