@@ -1,10 +1,11 @@
 """What `toolbay build` runs on the author's machine. It writes only under `.toolbay`."""
 
 import sys
+import time
 from pathlib import Path
 
 from . import component, native, packages
-from .project import BuildError, Project
+from .project import ENTRY, BuildError, Project
 
 TOOLCHAIN = "componentize-py==0.25.1"
 
@@ -28,5 +29,8 @@ def build(project: Project, output: Path) -> None:
     packages.install(project.dependencies, dependencies)
     native.check(dependencies, project.ignore_native)
     packages.install([TOOLCHAIN], toolchain, "--only-binary=:all:")
-    print(f"Building {project.name} {project.version}", file=sys.stderr, flush=True)
+    step = f"Building {project.name} {project.version}: compiling Python, then importing {ENTRY}.py"
+    print(f"{step}...", file=sys.stderr, flush=True)
+    start = time.monotonic()
     component.build(project, toolchain, dependencies, output)
+    print(f"  done in {time.monotonic() - start:.1f} s", file=sys.stderr)
