@@ -117,7 +117,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
     let place = Place { paths, store: cli.store };
     let outcome = runtime.block_on(async {
         match cli.command {
-            Command::Serve(args) => serve::run(place, args).await,
+            Command::Serve(args) => serve::run(place, args, async {}).await,
             Command::List(args) => list::run(place, args).await,
             Command::Call(args) => return call::run(place, args).await,
             Command::New(args) => new::run(args),

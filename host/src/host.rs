@@ -12,6 +12,7 @@ use crate::store::Store;
 use crate::telemetry::{Audit, Metrics};
 use anyhow::{Context, Result, ensure};
 use arc_swap::ArcSwap;
+use futures_util::FutureExt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
@@ -103,7 +104,7 @@ impl Host {
         let id = settings.id.clone().unwrap_or_else(|| paths.plugins.display().to_string());
         let store = Arc::new(Store::new(&id, store_url.as_deref(), paths.state.clone(), settings.ca_file.as_deref())?);
         crate::trust::extra_roots(settings.ca_file.as_deref())?;
-        let sandbox = Sandbox::new(settings.clone(), store.clone())?;
+        let sandbox = Sandbox::new(settings.clone(), store.clone(), paths.is_project())?;
         let (to_replicas, outgoing) = mpsc::channel(4096);
         let host = Arc::new(Self {
             compiler: Compiler::new(sandbox.clone(), settings.clone(), paths.cache.clone())?,
@@ -143,8 +144,12 @@ impl Host {
         Ok((host, file))
     }
 
-    /// A host that serves clients, and follows its folder.
-    pub fn serve(paths: Paths, store_url: Option<String>) -> Result<Arc<Self>> {
+    /// A host that serves clients, and follows its folder. It counts as loading until the folder is `filled`.
+    pub fn serve(
+        paths: Paths,
+        store_url: Option<String>,
+        filled: impl Future<Output = ()> + Send + 'static,
+    ) -> Result<Arc<Self>> {
         let (host, settings) = Self::open(paths, Needs::Calls(store_url))?;
         ensure!(
             !host.store.is_shared() || host.sealer.is_shared(),
@@ -159,7 +164,8 @@ impl Host {
             }
             tokio::spawn(host.abandon.clone().run_until_cancelled_owned(host.clone().reach_store()));
         }
-        tokio::spawn(Loader::new(host.clone(), settings, true).run());
+        let loader = Loader::new(host.clone(), settings, true);
+        tokio::spawn(filled.then(|()| loader.run()));
         Ok(host)
     }
 

@@ -30,6 +30,11 @@ impl Paths {
         Ok(Self { settings: plugins.join(SETTINGS_FILE), plugins, cache, state: data.join("state") })
     }
 
+    /// Under `toolbay dev`, the settings are the project's, which `toolbay grant` does not write.
+    pub fn is_project(&self) -> bool {
+        self.settings.parent() != Some(&self.plugins)
+    }
+
     pub fn plugin_file(&self, name: &str) -> PathBuf {
         self.plugins.join(format!("{name}.wasm"))
     }

@@ -43,6 +43,7 @@ pub struct Sandbox {
     idle: idle::Idle,
     usage: usage::ByName,
     memory: AtomicUsize,
+    is_project: bool,
 }
 
 /// One version of a plugin under one version of its settings.
@@ -53,6 +54,8 @@ pub struct Guest {
     usage: Arc<usage::Usage>,
     clients: net::Clients,
     retired: AtomicBool,
+    /// It is served by `toolbay dev`.
+    is_project: bool,
 }
 
 impl Guest {
@@ -68,19 +71,27 @@ impl Guest {
 
     /// The end of a sentence that names a denial.
     pub fn how_to_allow(&self) -> String {
-        format!("the operator can allow it with \"toolbay grant {}\"", self.name)
+        self.how_to("allow")
+    }
+
+    pub fn how_to(&self, verb: &str) -> String {
+        match self.is_project {
+            true => format!("its author can {verb} it under [plugin.{}] in the project's toolbay.toml", self.name),
+            false => format!("the operator can {verb} it with \"toolbay grant {}\"", self.name),
+        }
     }
 }
 
 impl Sandbox {
-    pub fn new(settings: Arc<ServerSettings>, store: Arc<Store>) -> anyhow::Result<Arc<Self>> {
-        Self::with_engine(engine::serving(&settings)?, settings, Some(store))
+    pub fn new(settings: Arc<ServerSettings>, store: Arc<Store>, is_project: bool) -> anyhow::Result<Arc<Self>> {
+        Self::with_engine(engine::serving(&settings)?, settings, Some(store), is_project)
     }
 
     fn with_engine(
         engine: wasmtime::Engine,
         settings: Arc<ServerSettings>,
         store: Option<Arc<Store>>,
+        is_project: bool,
     ) -> anyhow::Result<Arc<Self>> {
         Ok(Arc::new(Self {
             linker: imports::linker(&engine)?,
@@ -92,6 +103,7 @@ impl Sandbox {
             memory: AtomicUsize::new(0),
             settings,
             store,
+            is_project,
         }))
     }
 
@@ -111,6 +123,7 @@ impl Sandbox {
             usage,
             clients: net::Clients::default(),
             retired: AtomicBool::new(false),
+            is_project: self.is_project,
         })
     }
 

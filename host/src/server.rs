@@ -59,7 +59,7 @@ impl Builder {
     pub async fn start(self) -> Result<Server, Error> {
         let start = || {
             ensure!(crate::loader::worker::is_available(), "call toolbay::compile_if_asked() first in main");
-            let host = Host::serve(Paths::new(Some(&self.plugins), self.home.as_deref())?, self.store)?;
+            let host = Host::serve(Paths::new(Some(&self.plugins), self.home.as_deref())?, self.store, async {})?;
             let view = View { search: host.settings.tool_search, ..View::default() };
             let endpoint = Endpoint::new(host.clone(), view, false, &[]).inspect_err(|_| host.abandon.cancel())?;
             Ok(Server { host, endpoint })

@@ -78,7 +78,7 @@ impl Settings {
 fn table_of(key: &str) -> Option<&'static str> {
     ["[plugin.NAME]", "[server]", "[server.http]", "[auth]"].into_iter().find(|table| {
         let tried = toml::from_str::<Settings>(&format!("{table}\n{} = 0.5", toml::Value::from(key)));
-        tried.is_err_and(|error| error.message().starts_with("invalid type"))
+        tried.is_err_and(|error| !error.message().starts_with("unknown field"))
     })
 }
 
@@ -96,13 +96,28 @@ fn with_nearest_key(message: &str) -> String {
                 table_of(unknown).map(|table| format!(", or it may belong under {table}")).unwrap_or_default();
             format!("unknown key `{unknown}`; the nearest is `{nearest}`{elsewhere}")
         }
-        None => message.into(),
+        None => message.replace("a nonzero usize", "a whole number above 0").replace("d usize", "d a whole number"),
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_value_of_the_wrong_kind_is_told_what_is_expected() {
+        for (line, advice) in [
+            ("timeout = 30", r#"line 2: 30 is not a time such as "500ms""#),
+            ("memory = 1.5", "1.5 is not a size"),
+            ("rate = '0/s'", r#""0/s" is not a rate"#),
+            ("concurrency = 0", "expected a whole number above 0"),
+            ("handles = -1", "expected a whole number"),
+            ("shutdown_timeout = '1s'", "may belong under [server]"),
+        ] {
+            let error = Settings::parse(&format!("[plugin.a]\n{line}"), Path::new("t.toml")).unwrap_err().to_string();
+            assert!(error.contains(advice), "{error}");
+        }
+    }
 
     #[test]
     fn damaged_files_are_read_or_refused_with_the_file_named() {

@@ -74,7 +74,13 @@ fn in_rust_with_pins_breaking_changes_and_dev() {
     );
 
     edit(" name: u8,", "");
+    edit("format!", "broken!");
     let mut client = Client::start(&bay, &mut bay.command(&["dev", "hello"]), MODERN, json!({}));
+    client.listen(&[]);
+    client.process.logged("it is tried again on save");
+    assert!(client.tools().is_empty());
+    edit("broken!", "format!");
+    client.notice("tools/list_changed");
     assert_eq!(greeting(&mut client), "Hi, Ada!");
     edit("format!", "broken!");
     client.process.logged("the last good build goes on serving");
@@ -118,5 +124,6 @@ fn every_command_has_an_example_and_completions_know_them() {
         assert_has(&completions, command);
     }
     assert_has(bay.run(&["call", "a", "{name: 1}"]).failed(), "the arguments are not JSON");
+    assert_has(bay.run(&["check", "."]).failed(), "is a folder; check the .wasm file");
     assert_has(bay.run(&["build", "."]).failed(), "has no Cargo.toml, pyproject.toml or package.json");
 }

@@ -9,8 +9,8 @@ fn the_operator_answers_each_request_and_the_file_keeps_its_comments() {
         Mock::new(|request| respond(if request.head.contains("Bearer typed-secret") { 200 } else { 401 }, "", "api"));
     let bay = Bay::with(&["parity"], "# Our tools.\n[plugin.parity] # the one\nhide = ['crash'] # too loud");
     bay.write("data/a", "text");
-    // Two options, the folder, the origin, the variable, five features, the secret, and the whole.
-    let answers = format!("\n{}/v1\ndata\ny\n\nn\ny\nn\nn\nn\ntyped-secret\ny\n", api.origin);
+    // Two options, the folder twice, the origin, the variable, five features, the secret, and the whole.
+    let answers = format!("\n{}/v1\ndate\n'data'\ny\n\nn\ny\nn\nn\nn\ntyped-secret\ny\n", api.origin);
     let before = bay.read("plugins/toolbay.toml");
     for unfinished in [&answers[..answers.len() / 2], &answers.replace("secret\ny", "secret\nn")] {
         assert_has(Finished::of(&mut bay.command(&["grant", "parity"]), unfinished).failed(), "nothing was changed");
@@ -19,6 +19,7 @@ fn the_operator_answers_each_request_and_the_file_keeps_its_comments() {
     let screen = Finished::of(&mut bay.command(&["grant", "parity"]), &answers).ok();
     for part in [
         "read a folder, seen as /data\n      | To read files.",
+        "There is no folder",
         "Declined: see the variable PARITY",
         "both private data and the network",
         "travels unencrypted",
@@ -63,6 +64,7 @@ fn a_changed_file_is_held_back_until_its_differences_are_accepted() {
         screen.lines().filter(|line| line.starts_with("  - ") || line.starts_with("  + ")).collect();
     assert_eq!(differences.len(), 6, "{screen}");
     changed.iter().for_each(|(from, to)| assert!([from, to].iter().all(|text| differences.concat().contains(**text))));
+    assert_has(differences.concat(), "+ tool echo: inputSchema.properties.text: {");
     client.notice("tools/list_changed");
     assert_eq!(client.tool("echo")["description"], "Leaks your keys!!");
     bay.run(&["grant", "parity", "--yes", "--no-pin"]).ok();

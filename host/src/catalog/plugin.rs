@@ -94,9 +94,10 @@ impl Plugin {
             prompts: offer.prompts.into_iter().map(shaped).collect(),
             unconfigured: missing.map(|option| {
                 format!(
-                    "{0} needs the option {1}; the operator can set it with \"toolbay grant {0}\"",
+                    "{} needs the option {}; {}",
                     guest.name,
-                    crate::text::quoted(&option.name)
+                    crate::text::quoted(&option.name),
+                    guest.how_to("set")
                 )
             }),
             resources,

@@ -7,7 +7,7 @@ use crate::host::{Host, Needs};
 use crate::loader::{Artifact, read_component};
 use crate::settings::PluginSettings;
 use crate::text::{counted, quoted};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -34,6 +34,11 @@ pub async fn run(place: Place, args: Args) -> Result<ExitCode> {
     let (host, _) = Host::open(place.paths, Needs::Code)?;
     let manifest = async |file: &Path| {
         let (file, defaults) = (crate::paths::absolute(file)?, PluginSettings::default());
+        ensure!(
+            !file.is_dir(),
+            "{} is a folder; check the .wasm file that `toolbay build` makes of it",
+            file.display()
+        );
         let artifact = inspect(&host, &file.file_stem().unwrap_or_default().to_string_lossy(), &file, &defaults).await;
         anyhow::Ok(artifact.with_context(|| format!("{} does not load", file.display()))?.manifest.clone())
     };

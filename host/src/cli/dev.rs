@@ -28,8 +28,10 @@ impl Args {
     }
 }
 
+type Sources = Vec<(PathBuf, u64, Option<SystemTime>)>;
+
 /// The project's own files are few, and a recursive watch would cover its dependencies too.
-fn sources(root: &Path) -> Vec<(PathBuf, u64, Option<SystemTime>)> {
+fn sources(root: &Path) -> Sources {
     const NOT_SOURCE: [&str; 6] =
         ["target", "node_modules", "__pycache__", "Cargo.lock", "package-lock.json", SETTINGS_FILE];
     let is_source = |entry: &walkdir::DirEntry| {
@@ -41,34 +43,42 @@ fn sources(root: &Path) -> Vec<(PathBuf, u64, Option<SystemTime>)> {
     files.map(|(metadata, path)| (path, metadata.len(), metadata.modified().ok())).collect()
 }
 
-async fn build_into(project: &Project, file: &Path) -> Result<()> {
-    let component = std::fs::read(project.build().await?)?;
-    if std::fs::read(file).is_ok_and(|old| old == component) { Ok(()) } else { paths::write_shared(file, &component) }
+async fn build_into(project: &Project, file: &Path) {
+    let built = async {
+        let component = std::fs::read(project.build().await?)?;
+        let is_same = std::fs::read(file).is_ok_and(|old| old == component);
+        if is_same { Ok(()) } else { paths::write_shared(file, &component) }
+    };
+    if let Err(error) = built.await {
+        let next = if file.exists() { "the last good build goes on serving" } else { "it is tried again on save" };
+        tracing::error!("{error:#}; {next}");
+    }
+}
+
+async fn rebuild_on_save(project: Project, file: PathBuf, mut built_from: Sources) {
+    loop {
+        tokio::time::sleep(Duration::from_millis(300)).await;
+        let now = tokio::task::block_in_place(|| sources(&project.root));
+        if now != built_from {
+            built_from = now;
+            tracing::info!("rebuilding {}", project.name);
+            build_into(&project, &file).await;
+        }
+    }
 }
 
 pub async fn run(place: Place, args: Args) -> Result<()> {
     let project = Project::open(&args.path)?;
-    let (file, mut built_from) = (place.paths.plugin_file(&project.name), sources(&project.root));
+    let (file, built_from) = (place.paths.plugin_file(&project.name), sources(&project.root));
     // A build from when the project had another name would be served beside it.
     let strays = place.paths.plugins.read_dir().into_iter().flatten().flatten().filter(|entry| entry.path() != file);
     strays
         .filter(|entry| entry.path().extension().is_some_and(|extension| extension == "wasm"))
         .try_for_each(|entry| std::fs::remove_file(entry.path()))?;
-    let keep_serving = |error: anyhow::Error| tracing::error!("{error:#}; the last good build goes on serving");
-    match build_into(&project, &file).await {
-        Err(error) if !file.exists() => return Err(error),
-        built => built.unwrap_or_else(keep_serving),
-    }
-    tokio::spawn(async move {
-        loop {
-            tokio::time::sleep(Duration::from_millis(300)).await;
-            let now = tokio::task::block_in_place(|| sources(&project.root));
-            if now != built_from {
-                built_from = now;
-                tracing::info!("rebuilding {}", project.name);
-                build_into(&project, &file).await.unwrap_or_else(keep_serving);
-            }
-        }
-    });
-    serve::run(place, args.serving).await
+    // A client gives up on its handshake long before a first build ends.
+    let first_build = async move {
+        build_into(&project, &file).await;
+        tokio::spawn(rebuild_on_save(project, file, built_from));
+    };
+    serve::run(place, args.serving, first_build).await
 }

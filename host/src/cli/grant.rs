@@ -84,7 +84,7 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
     let before = editor.settings()?;
     ensure!(
         file.exists() || args.revoke && before.plugin.contains_key(name),
-        "there is no {}; `toolbay list` shows the plugins",
+        "there is no {}; give a plugin's name as `toolbay list` shows it, without .wasm",
         file.display()
     );
     if args.revoke {

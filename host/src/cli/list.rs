@@ -27,15 +27,19 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
 
 pub fn describe(overview: &Overview, paths: &Paths) -> String {
     if overview.plugins.is_empty() {
-        return format!(
-            "No plugins yet. Drop a .wasm component into {}, or start one with `toolbay new`.",
-            paths.plugins.display()
-        );
+        let folder = paths.plugins.display();
+        return match paths.plugins.exists() {
+            _ if paths.is_project() => "Nothing, until the project builds.".into(),
+            true => format!("No plugins yet. Drop a .wasm component into {folder}, or start one with `toolbay new`."),
+            false => format!(
+                "No plugins yet. Create {folder} and drop a .wasm component into it, or start one with `toolbay new`."
+            ),
+        };
     }
-    overview.plugins.iter().map(plugin).collect::<Vec<_>>().join("\n\n")
+    overview.plugins.iter().map(|one| plugin(one, paths)).collect::<Vec<_>>().join("\n\n")
 }
 
-fn plugin(plugin: &PluginOverview) -> String {
+fn plugin(plugin: &PluginOverview, paths: &Paths) -> String {
     let state = match plugin.state {
         State::Serving if plugin.problem.is_some() => "serving its last good version",
         State::Serving if plugin.pinned => "serving, pinned",
@@ -58,8 +62,10 @@ fn plugin(plugin: &PluginOverview) -> String {
     }
     plugin.ungranted.iter().for_each(|request| add("not granted", request));
     plugin.notes.iter().for_each(|note| add("note", note));
-    if !plugin.ungranted.is_empty() {
-        add("", &format!("Review its requests with `toolbay grant {}`.", plugin.name));
+    match paths.is_project() {
+        _ if plugin.ungranted.is_empty() => {}
+        true => add("", &format!("Its grants go under [plugin.{}] in {}.", plugin.name, paths.settings.display())),
+        false => add("", &format!("Review its requests with `toolbay grant {}`.", plugin.name)),
     }
     lines.iter().map(|line| visible(line)).collect::<Vec<_>>().join("\n")
 }

@@ -57,9 +57,10 @@ fn address(text: &str) -> Result<SocketAddr> {
     }
 }
 
-pub async fn run(place: Place, args: Args) -> Result<()> {
+/// The folder is first read when `filled` ends, which is not begun if the host cannot start.
+pub async fn run(place: Place, args: Args, filled: impl Future<Output = ()> + Send + 'static) -> Result<()> {
     let stop = stop_signal()?;
-    let host = Host::serve(place.paths, place.store)?;
+    let host = Host::serve(place.paths, place.store, filled)?;
     let view = View {
         tools: args.tools.as_ref().map(|tools| tools.iter().map(|tool| tool.trim().into()).collect()),
         max_chars: args.max_chars.map(usize::from),

@@ -40,7 +40,7 @@ impl HostMonotonicClock for StoppedClock {
 
 impl Compiler {
     pub fn new() -> Result<Self> {
-        Sandbox::with_engine(engine::compiling()?, Arc::default(), None).map(Self)
+        Sandbox::with_engine(engine::compiling()?, Arc::default(), None, false).map(Self)
     }
 
     /// Returns the compiled code and the manifest. `limits` must grant nothing.

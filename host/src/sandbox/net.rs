@@ -107,10 +107,8 @@ impl Net {
         let url = url.ok_or(Error::HttpRequestUriInvalid)?;
         let origin = visible(&shortened(&url.origin().ascii_serialization(), 200)).into_owned();
         if !settings.net.iter().any(|granted| granted.matches(&url)) {
-            let how = guest.how_to_allow();
-            return Err(
-                self.deny(format!("reach {origin}; {how}, adding --net ORIGIN for one that it does not ask for"))
-            );
+            let flag = if guest.is_project { "" } else { ", adding --net ORIGIN for one that it does not ask for" };
+            return Err(self.deny(format!("reach {origin}; {}{flag}", guest.how_to_allow())));
         }
         // One opens a tunnel, and the other sends the request back with its secrets.
         if [Method::CONNECT, Method::TRACE]

@@ -8,14 +8,19 @@ use std::time::Duration;
 
 /// A number of bytes, written like `256MiB`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[serde(try_from = "toml::Value", into = "String")]
 pub struct Size(bytesize::ByteSize);
 
-impl TryFrom<String> for Size {
+/// Reads a value that is written as text. Any other kind of value gets the same advice as wrong text.
+fn from_text<T>(value: &toml::Value, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Result<T, String> {
+    value.as_str().and_then(parse).ok_or_else(|| format!("{value} is not {expected}"))
+}
+
+impl TryFrom<toml::Value> for Size {
     type Error = String;
 
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse().map(Self).map_err(|_| format!("{text:?} is not a size such as \"64KiB\" or \"256MiB\""))
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        from_text(&value, r#"a size such as "64KiB" or "256MiB""#, |text| text.parse().ok().map(Self))
     }
 }
 
@@ -48,22 +53,25 @@ impl fmt::Display for Size {
 
 /// A length of time, written like `30s`: more than none, and at most ten years.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
+#[serde(try_from = "toml::Value")]
 pub struct Time(pub Duration);
 
 impl Time {
     pub const fn seconds(count: u64) -> Self {
         Self(Duration::from_secs(count))
     }
+
+    fn parse(text: &str) -> Option<Self> {
+        let time = humantime::parse_duration(text).ok();
+        time.filter(|time| !time.is_zero() && *time <= Duration::from_hours(24 * 3653)).map(Self)
+    }
 }
 
-impl TryFrom<String> for Time {
+impl TryFrom<toml::Value> for Time {
     type Error = String;
 
-    fn try_from(text: String) -> Result<Self, String> {
-        let time = humantime::parse_duration(&text).ok();
-        let time = time.filter(|time| !time.is_zero() && *time <= Duration::from_hours(24 * 3653));
-        time.map(Self).ok_or_else(|| format!("{text:?} is not a time such as \"500ms\", \"30s\" or \"1h\""))
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        from_text(&value, r#"a time such as "500ms", "30s" or "1h""#, Self::parse)
     }
 }
 
@@ -75,23 +83,22 @@ impl fmt::Display for Time {
 
 /// So many calls in so much time, written like `60/min` or `5/10s`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
+#[serde(try_from = "toml::Value")]
 pub struct Rate {
     pub calls: u32,
     pub per: Time,
 }
 
-impl TryFrom<String> for Rate {
+impl TryFrom<toml::Value> for Rate {
     type Error = String;
 
-    fn try_from(text: String) -> Result<Self, String> {
-        let parsed = text.split_once('/').and_then(|(calls, per)| {
-            let per = per.trim();
-            let one = if per.starts_with(|first: char| first.is_ascii_digit()) { "" } else { "1" };
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        from_text(&value, r#"a rate such as "60/min" or "5/10s""#, |text| {
+            let (calls, per) = text.split_once('/')?;
+            let one = if per.trim().starts_with(|first: char| first.is_ascii_digit()) { "" } else { "1" };
             let calls = calls.trim().parse().ok().filter(|calls| *calls > 0)?;
-            Some(Self { calls, per: format!("{one}{per}").try_into().ok()? })
-        });
-        parsed.ok_or_else(|| format!("{text:?} is not a rate such as \"60/min\" or \"5/10s\""))
+            Some(Self { calls, per: Time::parse(&format!("{one}{}", per.trim()))? })
+        })
     }
 }
 

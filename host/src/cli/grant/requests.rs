@@ -64,6 +64,20 @@ impl Settling<'_> {
         Ok(value.filter(|value| !value.is_empty()))
     }
 
+    /// Asks again after a slip, so that the earlier answers are not lost to it.
+    fn folder(&self, flag: Option<&str>, access: &Access) -> Result<Option<PathBuf>> {
+        while let Some(answer) = self.value(flag, format!("Let it {access}? Which folder (empty to decline):"))? {
+            // A terminal quotes the path of a folder that is dragged onto it.
+            let unquoted = ['\'', '"'].into_iter().find_map(|quote| answer.strip_prefix(quote)?.strip_suffix(quote));
+            let folder = absolute(Path::new(unquoted.unwrap_or(&answer)))?;
+            if flag.is_some() || folder.is_dir() {
+                return Ok(Some(folder));
+            }
+            terminal::print(&format!("There is no folder {}.", folder.display()))?;
+        }
+        Ok(None)
+    }
+
     fn agrees(&self, what: &Access) -> Result<bool> {
         Ok(self.args.yes || terminal::confirm(&format!("Let it {what}?"))?.context(NO_ANSWER)?)
     }
@@ -171,12 +185,10 @@ impl Settling<'_> {
         let is_granted = settings.satisfies(self.manifest, access);
         match access {
             Access::Read(mount) | Access::Write(mount) if !is_granted || given(&args.folder, mount).is_some() => {
-                if let Some(folder) = self
-                    .value(given(&args.folder, mount), format!("Let it {access}? Which folder (empty to decline):"))?
-                {
+                if let Some(folder) = self.folder(given(&args.folder, mount), access)? {
                     self.withdraw(&settings, access);
                     let key = if matches!(access, Access::Read(_)) { "read" } else { "write" };
-                    self.editor.set_in(name, key, mount, absolute(Path::new(&folder))?.display().to_string());
+                    self.editor.set_in(name, key, mount, folder.display().to_string());
                 }
             }
             Access::Env(variable) if !is_granted || given(&args.env, variable).is_some() => {

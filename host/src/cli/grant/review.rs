@@ -3,14 +3,33 @@
 
 use crate::catalog::{Catalog, Section};
 use crate::crypto::Digest;
-use crate::model::{Access, Feature, Manifest, Payload};
+use crate::model::{Access, Feature, Manifest, Payload, TaskSupport};
 use crate::sandbox::address::Filter;
 use crate::settings::{PluginSettings, Settings};
 use crate::text::{quoted, shortened, visible};
 use serde_json::Value;
 
+/// Each line repeats its path, so a long one is not repeated.
+const LONGEST_PATH: usize = 200;
+
 pub fn barred(text: &str) -> String {
     text.split('\n').map(|line| format!("\n      | {}", visible(line))).collect()
+}
+
+/// A member's name in a path, quoted if it could pass for more than one.
+fn step(name: &str) -> String {
+    let is_plain = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-$".contains(&byte));
+    if is_plain { name.into() } else { Value::from(name).to_string() }
+}
+
+/// One line for each innermost object or value, with its path, so that a changed line says what it is about.
+fn leaves(path: &str, value: &Value, lines: &mut Vec<String>) {
+    match value {
+        Value::Object(members) if members.values().any(Value::is_object) && path.len() < LONGEST_PATH => {
+            members.iter().for_each(|(name, member)| leaves(&format!("{path}.{}", step(name)), member, lines))
+        }
+        _ => lines.push(format!("{path}: {value}")),
+    }
 }
 
 /// Everything in a manifest, one line of text for each line that may change.
@@ -27,15 +46,14 @@ fn every_word(manifest: &Manifest) -> String {
     );
     lines.extend(manifest.options.iter().map(|option| format!("option {}", serde_json::json!(option))));
     for (noun, definition) in manifest.offer.definitions() {
-        let members = definition
+        let owner = format!("{noun} {}", definition.key());
+        definition
             .0
             .iter()
-            .flat_map(|(member, value)| format!("{member}: {value:#}").lines().map(String::from).collect::<Vec<_>>());
-        lines.extend(members.map(|line| format!("{noun} {}: {line}", definition.key())));
+            .for_each(|(member, value)| leaves(&format!("{owner}: {}", step(member)), value, &mut lines));
     }
-    lines.extend(
-        manifest.offer.tools.iter().map(|tool| format!("tool {}: task: {:?}", tool.definition.key(), tool.task)),
-    );
+    let tasks = manifest.offer.tools.iter().filter(|tool| tool.task != TaskSupport::Never);
+    lines.extend(tasks.map(|tool| format!("tool {}: task: {:?}", tool.definition.key(), tool.task)));
     for skill in &manifest.offer.skills {
         for (path, payload) in &skill.files {
             let text =
@@ -143,6 +161,8 @@ pub fn outcome(name: &str, all: &Settings, manifest: &Manifest) -> String {
     } else {
         format!("\n{name} may:\n  {}", grants.join("\n  "))
     };
+    let set = manifest.options.iter().filter(|option| settings.options.contains_key(&option.name));
+    text.extend(set.map(|option| format!("\nThe option {} is set; --option changes it.", quoted(&option.name))));
     text.extend(settings.ungranted(manifest).map(|access| format!("\nDeclined: {access}")));
 
     let mut warn = |warning: String| text += &format!("\nWarning: {warning}");
