@@ -2,6 +2,7 @@
 
 mod library;
 mod ranking;
+mod words;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use schemars::JsonSchema;

@@ -1,6 +1,7 @@
 //! The documents in the granted folder. A document's id is its path there.
 
 use std::fs;
+use std::mem::replace;
 use toolbay_sdk::{Error, Result};
 
 pub const ROOT: &str = "/docs";
@@ -64,20 +65,20 @@ pub struct Section<'a> {
 }
 
 /// Splits Markdown at its headings. A `#` in a fenced block is no heading.
-pub fn sections<'a>(id: &str, text: &'a str) -> Vec<Section<'a>> {
-    let (mut sections, mut heading) = (Vec::new(), None);
-    let (mut start, mut at, mut fenced) = (0, 0, false);
-    for line in text.split_inclusive('\n').filter(|_| is_markdown(id)) {
-        fenced ^= line.trim_start().starts_with("```") || line.starts_with("~~~");
-        let marked = line.trim_start_matches('\u{feff}').strip_prefix('#').map(|rest| rest.trim_start_matches('#'));
-        if let Some(title) = marked.and_then(|rest| rest.strip_prefix(' ')).filter(|_| !fenced) {
-            sections.push(Section { heading: heading.replace(title.trim()), body: &text[start..at] });
-            start = at + line.len();
-        }
+pub fn sections<'a>(id: &str, text: &'a str) -> impl Iterator<Item = Section<'a>> + use<'a> {
+    let lines = if is_markdown(id) { text } else { "" }.split_inclusive('\n');
+    let (mut at, mut fenced) = (0, false);
+    let headings = lines.filter_map(move |line| {
         at += line.len();
-    }
-    sections.push(Section { heading, body: &text[start..] });
-    sections
+        fenced ^= line.trim_start().starts_with("```") || line.starts_with("~~~");
+        let marked = line.trim_start_matches('\u{feff}').strip_prefix('#')?.trim_start_matches('#');
+        marked.strip_prefix(' ').filter(|_| !fenced).map(|title| (Some(title.trim()), at - line.len()..at))
+    });
+    let (mut heading, mut start) = (None, 0);
+    headings.chain([(None, text.len()..text.len())]).map(move |(next, line)| Section {
+        heading: replace(&mut heading, next),
+        body: &text[replace(&mut start, line.end)..line.start],
+    })
 }
 
 /// The front matter's `title`, or else the first heading, or else the file's name.
@@ -88,7 +89,7 @@ pub fn title(id: &str, text: &str) -> String {
         .lines()
         .find_map(|line| line.strip_prefix("title:"))
         .map(|title| title.trim().trim_matches(['"', '\'']));
-    let heading = || sections(id, text).into_iter().find_map(|section| section.heading);
+    let heading = || sections(id, text).find_map(|section| section.heading);
     declared.or_else(heading).or(id.rsplit('/').next()).unwrap_or(id).into()
 }
 

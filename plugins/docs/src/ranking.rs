@@ -1,6 +1,8 @@
 //! BM25 over whole documents, in one pass and with no index, so that results are never stale.
 
 use crate::library::{self, Section};
+use crate::words;
+use std::cmp::Reverse;
 
 const MOST_TERMS: usize = 32;
 const SNIPPET: usize = 240;
@@ -11,17 +13,25 @@ const HEADING_WEIGHT: f64 = 3.0;
 pub struct Search {
     terms: Vec<String>,
     documents: usize,
-    words: usize,
+    bytes: usize,
     matches: Vec<Match>,
 }
 
 struct Match {
     id: String,
     title: String,
-    words: usize,
+    bytes: usize,
     counts: Vec<f64>,
-    /// For each section that matches: its heading, its snippet and its counts.
-    passages: Vec<(Option<String>, String, Vec<f64>)>,
+    passages: Vec<Passage>,
+}
+
+/// A section that matches.
+#[derive(Default)]
+struct Passage {
+    heading: Option<String>,
+    /// Enough of the paragraph with the most terms to make a snippet of.
+    excerpt: String,
+    counts: Vec<f64>,
 }
 
 pub struct Found {
@@ -31,76 +41,56 @@ pub struct Found {
     pub snippet: String,
 }
 
-/// Scripts without spaces, from the CJK radicals on, have a word for each character.
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    let stands_alone = |character: char| ('\u{2e80}'..'\u{ac00}').contains(&character);
-    let runs = text
-        .split(|character: char| !character.is_alphanumeric())
-        .flat_map(move |run| run.split_inclusive(stands_alone));
-    runs.filter(|word| !word.is_empty())
-}
-
-/// Enough of English endings that `limits`, `limited` and `limiting` all find `limit`.
-fn stem(word: &str) -> &str {
-    let stem = ["ing", "ed", "es", "s", "e"]
-        .iter()
-        .find_map(|ending| word.strip_suffix(ending).filter(|stem| stem.len() >= 3));
-    stem.unwrap_or(word)
-}
-
 impl Search {
     /// `None` if the query has no words.
     pub fn new(query: &str) -> Option<Self> {
         let mut terms: Vec<String> =
-            words(&query.to_lowercase()).take(MOST_TERMS).map(|word| stem(word).into()).collect();
+            words::all(&query.to_lowercase()).take(MOST_TERMS).map(|word| words::stem(word).into()).collect();
         terms.sort();
         terms.dedup();
-        (!terms.is_empty()).then_some(Self { terms, documents: 0, words: 0, matches: Vec::new() })
+        (!terms.is_empty()).then_some(Self { terms, documents: 0, bytes: 0, matches: Vec::new() })
     }
 
-    /// Adds each term's occurrences to `counts`, and returns the number of words.
-    fn count(&self, text: &str, weight: f64, counts: &mut [f64]) -> usize {
-        let mut total = 0;
-        for word in words(&text.to_lowercase()) {
-            total += 1;
-            for (term, count) in self.terms.iter().zip(&mut *counts) {
-                if word.starts_with(term) && (word == term || stem(word) == term) {
-                    *count += weight;
-                }
-            }
-        }
-        total
+    /// Adds each term's occurrences to `counts`, and returns where each term that occurs does so first.
+    fn count(&self, text: &str, weight: f64, counts: &mut [f64]) -> Vec<usize> {
+        let lower = text.to_lowercase();
+        let first = |(term, count): (&String, &mut f64)| words::find(&lower, term).inspect(|_| *count += weight).min();
+        self.terms.iter().zip(counts).filter_map(first).collect()
     }
 
-    /// The paragraph with the most terms, from a little before the first of them.
-    fn snippet(&self, body: &str) -> String {
-        let terms_in = |text: &str| {
-            let lower = text.to_lowercase();
-            self.terms.iter().filter(|term| lower.contains(*term)).count()
-        };
-        let paragraphs: Vec<_> = body.split("\n\n").filter(|paragraph| !paragraph.trim().is_empty()).collect();
-        let best = paragraphs.into_iter().rev().max_by_key(|paragraph| terms_in(paragraph)).unwrap_or_default();
-        let start = best.split_whitespace().position(|word| terms_in(word) > 0).unwrap_or(0).saturating_sub(12);
-        let text = best.split_whitespace().skip(start).take(SNIPPET / 2).collect::<Vec<_>>().join(" ");
+    fn passage(&self, Section { heading, body }: Section) -> Passage {
+        let mut counts = vec![0.0; self.terms.len()];
+        self.count(heading.unwrap_or_default(), HEADING_WEIGHT, &mut counts);
+        let paragraphs = body.split("\n\n").filter(|paragraph| !paragraph.trim().is_empty());
+        let counted = paragraphs.map(|paragraph| (paragraph, self.count(paragraph, 1.0, &mut counts)));
+        let (best, firsts) = counted.min_by_key(|(_, firsts)| Reverse(firsts.len())).unwrap_or_default();
+        let first = firsts.into_iter().min().unwrap_or(0);
+        let around =
+            best.floor_char_boundary(first.saturating_sub(2 * SNIPPET))..best.floor_char_boundary(first + 5 * SNIPPET);
+        Passage { heading: heading.map(String::from), excerpt: best[around].into(), counts }
+    }
+
+    /// From a little before the first term.
+    fn snippet(&self, excerpt: &str) -> String {
+        let is_term = |word: &str| !self.count(word, 0.0, &mut [0.0; MOST_TERMS]).is_empty();
+        let start = excerpt.split_whitespace().position(is_term).unwrap_or(0).saturating_sub(12);
+        let text = excerpt.split_whitespace().skip(start).take(SNIPPET / 2).collect::<Vec<_>>().join(" ");
         let (before, after) = (if start > 0 { "…" } else { "" }, if text.chars().count() > SNIPPET { "…" } else { "" });
         format!("{before}{}{after}", text.chars().take(SNIPPET).collect::<String>())
     }
 
     pub fn add(&mut self, id: String, text: &str) {
         let (title, zeros) = (library::title(&id, text), vec![0.0; self.terms.len()]);
-        let mut found = Match { words: 0, counts: zeros.clone(), passages: Vec::new(), id, title };
+        let mut found = Match { bytes: text.len(), counts: zeros.clone(), passages: Vec::new(), id, title };
         self.count(&format!("{} {}", found.id, found.title), TITLE_WEIGHT, &mut found.counts);
-        for Section { heading, body } in library::sections(&found.id, text) {
-            let mut counts = zeros.clone();
-            found.words += self.count(heading.unwrap_or_default(), HEADING_WEIGHT, &mut counts)
-                + self.count(body, 1.0, &mut counts);
-            found.counts.iter_mut().zip(&counts).for_each(|(total, count)| *total += count);
-            if counts != zeros || found.passages.is_empty() && !body.trim().is_empty() {
-                found.passages.push((heading.map(String::from), self.snippet(body), counts));
+        for passage in library::sections(&found.id, text).map(|section| self.passage(section)) {
+            found.counts.iter_mut().zip(&passage.counts).for_each(|(total, count)| *total += count);
+            if passage.counts != zeros || found.passages.is_empty() && !passage.excerpt.is_empty() {
+                found.passages.push(passage);
             }
         }
         self.documents += 1;
-        self.words += found.words;
+        self.bytes += found.bytes;
         self.matches.extend((found.counts != zeros).then_some(found));
     }
 
@@ -117,13 +107,18 @@ impl Search {
                 .map(|(count, rarity)| rarity * count / (count + 1.2 * (0.25 + 0.75 * length)))
                 .sum()
         };
-        let usual = (self.words as f64 / self.documents as f64).max(1.0);
-        let of_document = |found: &Match| score(&found.counts, found.words as f64 / usual);
+        let usual = (self.bytes as f64 / self.documents as f64).max(1.0);
+        let of_document = |found: &Match| score(&found.counts, found.bytes as f64 / usual);
         self.matches.sort_by(|a, b| of_document(b).total_cmp(&of_document(a)));
-        self.matches.into_iter().take(limit).map(move |found| {
-            let passage = found.passages.into_iter().rev().max_by(|a, b| score(&a.2, 1.0).total_cmp(&score(&b.2, 1.0)));
-            let (section, snippet, _) = passage.unwrap_or_default();
-            Found { id: found.id, title: found.title, section, snippet }
+        std::mem::take(&mut self.matches).into_iter().take(limit).map(move |found| {
+            let by_score = |a: &Passage, b: &Passage| score(&a.counts, 1.0).total_cmp(&score(&b.counts, 1.0));
+            let passage = found.passages.into_iter().rev().max_by(by_score).unwrap_or_default();
+            Found {
+                id: found.id,
+                title: found.title,
+                section: passage.heading,
+                snippet: self.snippet(&passage.excerpt),
+            }
         })
     }
 }
@@ -149,6 +144,13 @@ mod tests {
         let found = find("the limits", &documents);
         assert_eq!(found.iter().map(|found| &*found.id).collect::<Vec<_>>(), ["b.md", "a.md", "c.md"]);
         assert_eq!((found[0].section.as_deref(), &*found[0].snippet), (Some("Quotas"), "The store is limited."));
+    }
+
+    #[test]
+    fn the_snippet_of_a_long_paragraph_shows_the_term() {
+        let text = format!("{}needle {}", "héy ".repeat(2000), "après ".repeat(2000));
+        let snippet = &find("needle", &[("a.txt", &text)])[0].snippet;
+        assert!(snippet.starts_with("…héy") && snippet.contains("héy needle après") && snippet.ends_with('…'));
     }
 
     #[test]
