@@ -32,7 +32,9 @@ pub fn tools(wasm: &[u8]) {
         echo["inputSchema"]["properties"],
         json!({ "text": { "type": "string", "description": "What to repeat." } })
     );
-    assert_eq!(client.text("echo", json!({ "text": "héllo\n\"😀\"" })), "héllo\n\"😀\"");
+    for text in ["héllo\n\"😀\"", "", &"€".repeat(100_000)] {
+        assert_eq!(client.text("echo", json!({ "text": text })), text);
+    }
 
     let order = client.tool("order");
     assert_eq!(

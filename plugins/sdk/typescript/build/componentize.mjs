@@ -33,7 +33,8 @@ export function componentize({ code, table }, out) {
     cpSync(join(SDK, "../../../wit"), join(folder, "wit/deps/toolbay"), { recursive: true });
     const jco = join(TOOLCHAIN, "node_modules/@bytecodealliance/jco/dist/jco.js");
     const args = ["componentize", "bundle.js", "--wit", "wit", "--disable", "fetch-event", "--out", resolve(out)];
-    const { status, stdout, stderr } = spawnSync(process.execPath, [jco, ...args], { cwd: folder, encoding: "utf8" });
+    const node = ["--import", new URL("glue.mjs", import.meta.url).href, jco];
+    const { status, stdout, stderr } = spawnSync(process.execPath, [...node, ...args], { cwd: folder, encoding: "utf8" });
     process.stderr.write(readable(stdout.replace(/^.*Successfully written.*\n/m, "") + stderr, table));
     if (status !== 0) throw new BuildError("jco could not make the component");
   } finally {
