@@ -13,7 +13,7 @@
 //! }
 //!
 //! export!(greet);
-//! # assert_eq!(greet("Ada"), "Hello, Ada!");
+//! # fn main() { assert_eq!(greet("Ada"), "Hello, Ada!") }
 //! ```
 //!
 //! | Attribute | The function takes | and returns | Options: the methods of |

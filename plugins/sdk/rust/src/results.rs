@@ -90,7 +90,8 @@ macro_rules! conversions {
 conversions!(IntoToolResult::into_tool_result -> ToolResult {
     ToolResult => |result| result;
     () => |()| ToolResult::default();
-    String, &str, Content => |content| ToolResult::new([Content::from(content)]);
+    Content => |content| ToolResult::new([content]);
+    String, &str => |text| ToolResult::new([text.into()]);
     Vec<Content> => ToolResult::new;
     bool, i32, i64, u32, u64, usize, f32, f64 => |value| ToolResult::new([value.to_string().into()]);
 });
