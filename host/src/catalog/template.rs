@@ -234,7 +234,8 @@ mod tests {
                         expected.insert(name.into(), word.into());
                     }
                 }
-                let uri = UriTemplateStr::new(&template)
+                // That crate takes only ASCII literals, so it gets what the RFC expands this one to.
+                let uri = UriTemplateStr::new(&template.replace('é', "%C3%A9"))
                     .unwrap()
                     .expand::<iri_string::spec::UriSpec, _>(&context)
                     .unwrap()
