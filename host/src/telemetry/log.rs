@@ -69,9 +69,12 @@ impl Log {
             let layer = tracing_opentelemetry::layer().with_tracer(provider.tracer("toolbay"));
             layer.with_filter(Targets::new().with_target(traces::TARGET, Level::INFO))
         });
+        // A layer's own filter only hides a span. Without this one, every call would still make it.
+        let wanted = filter.clone().with_target(traces::TARGET, spans.is_some().then_some(Level::INFO));
         tracing_subscriber::registry()
             .with(lines.with_filter(filter.with_target(traces::TARGET, LevelFilter::OFF)))
             .with(spans)
+            .with(wanted)
             .try_init()?;
         Ok(Self { queue, traces })
     }

@@ -63,7 +63,8 @@ pub async fn answer(
     let pending = accepts.events.then(Arc::<Pending>::default);
     let link = Link { mirrored: Some(headers::mirrored(&head.headers)), ..link };
     let request = draft.modern(link, pending.clone().map(|pending| pending as _)).map_err(bad_request)?;
-    Ok(respond(endpoint, accepts, pending, true, async move { request.respond().await }).await)
+    // Boxed at once, or each future around it would be as large, and be copied at that size.
+    Ok(respond(endpoint, accepts, pending, true, Box::pin(async move { request.respond().await })).await)
 }
 
 /// Serves a request that has no session. Dropping the response stops the work.
