@@ -82,7 +82,9 @@ struct Place {
 
 /// The `toolbay` program.
 pub fn command_line() -> ExitCode {
-    match run(Cli::parse()) {
+    let cli = Cli::parse();
+    let format = cli.log_format;
+    match run(cli) {
         Ok(code) => code,
         // Whoever read the output has had enough of it.
         Err(error)
@@ -93,7 +95,7 @@ pub fn command_line() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            terminal::remark(&format!("error: {error:#}"));
+            terminal::remark(&format.last_line(&error));
             ExitCode::FAILURE
         }
     }

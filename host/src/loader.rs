@@ -104,7 +104,8 @@ impl Loader {
                     false if !host.has_listed() => since + PUBLISH_AFTER,
                     false => since + GRACE,
                 });
-            if publish_at.is_some_and(|at| at <= Instant::now()) {
+            // A scan that stopping cut short says nothing of the folder.
+            if publish_at.is_some_and(|at| at <= Instant::now()) && !host.abandon.is_cancelled() {
                 self.publish();
                 continue;
             }

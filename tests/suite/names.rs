@@ -10,6 +10,7 @@ fn a_disputed_name_goes_to_nobody_unless_the_operator_says() {
         .for_each(|(name, tool, number)| bay.put(name, &constant(tool, *number)));
     let mut client = bay.client();
     assert_eq!(client.tools(), ["a_find", "b_find", "c_call_tool"]);
+    assert_has(bay.run(&["call", "find"]).failed(), "Did you mean a_find or b_find?");
     assert_eq!(client.text("b_find", json!({})), "{\"result\":2}");
     assert_eq!(client.error("tools/call", json!({ "name": "find" }))["code"], -32602);
     assert_has(&bay.status("a")["notes"], "is listed as \\\"a_find\\\"");

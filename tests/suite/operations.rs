@@ -73,6 +73,26 @@ fn logs_metrics_and_traces_reach_their_collectors() {
 }
 
 #[test]
+fn a_taken_metrics_port_stops_only_a_host_on_http_and_is_all_that_it_reports() {
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let bay = Bay::with(&["echo"], &format!("[server]\nmetrics = '{}'", taken.local_addr().unwrap()));
+    bay.run(&["grant", "echo", "--yes"]).ok();
+    assert_has(bay.read("plugins/toolbay.toml"), "digest");
+    assert_eq!(bay.client().text("echo", json!({ "text": "served" })), "served");
+    // The host stops while its first look at the folder is under way.
+    for _ in 0..30 {
+        let said: Value = bay.run(&["serve", "--http", "0", "--log-format", "json"]).failed().parse().unwrap();
+        assert_eq!(said["level"], "ERROR");
+        assert_has(&said["message"], "`metrics` under [server]");
+    }
+}
+
+#[test]
+fn a_mistyped_log_level_is_refused() {
+    assert_has(Bay::empty().env("TOOLBAY_LOG", "warning").run(&["list"]).failed(), "\"warning\" is not off");
+}
+
+#[test]
 fn the_library_mounts_in_an_application_with_its_guards_on() {
     let bay = Bay::with(&["docs"], "[plugin.added]\nhide = ['fill']");
     let server = Server::start(&bay, bay.program(built("release/examples/embed")).arg("plugins")).ready();

@@ -164,11 +164,13 @@ pub fn notes(plugin: &Plugin) -> Vec<String> {
     let skipped = manifest.skipped.iter().map(|(name, reason)| format!("{} is skipped: {reason}", quoted(name)));
     let unset = settings.secret.iter().filter_map(|secret| secret.read().err()).map(|why| why.to_string());
     // A slip here would leave a tool callable, or callable without its scope.
-    let named = settings.hide.iter().chain(settings.tool_scopes.keys()).chain(settings.describe.keys());
-    let strays = named.filter(|key| {
+    let named = settings.hide.iter().map(|key| ("hide", key));
+    let named = named.chain(settings.tool_scopes.keys().map(|key| ("tool_scopes", key)));
+    let strays = named.chain(settings.describe.keys().map(|key| ("describe", key))).filter(|(_, key)| {
         !key.contains(':') && !manifest.offer.definitions().any(|(_, definition)| definition.key() == *key)
     });
-    let strays = strays
-        .map(|key| format!("the settings name {}, which is not among the names that its author gave", quoted(key)));
+    let strays = strays.map(|(setting, key)| {
+        format!("`{setting}` names {}, which is not among the names that its author gave", quoted(key))
+    });
     plugin.unconfigured.clone().into_iter().chain(skipped).chain(unset).chain(strays).collect()
 }

@@ -5,7 +5,7 @@ use crate::host::{Host, Needs};
 use crate::model::{Caller, TASKS_EXTENSION};
 use crate::protocol::jsonrpc::{self, Incoming, Message};
 use crate::protocol::{Draft, Error, Link, Revision, View};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 use std::io::IsTerminal;
 use std::process::ExitCode;
@@ -91,6 +91,10 @@ pub async fn run(place: Place, args: Args) -> Result<ExitCode> {
     let result = match call(&host, &args.tool, arguments).await {
         Ok(result) => result,
         Err(error) if !host.catalog.load().tools.contains_key(&args.tool) => {
+            let (catalog, suffix) = (host.catalog.load(), format!("_{}", args.tool));
+            let prefixed: Vec<_> =
+                catalog.tools.keys().filter(|name| name.ends_with(&suffix)).map(|name| &**name).collect();
+            ensure!(prefixed.is_empty(), "{}. Did you mean {}?", error.message, prefixed.join(" or "));
             bail!(
                 "{}. `toolbay list` shows what {} offers, and what did not load",
                 error.message,

@@ -60,8 +60,8 @@ fn plugin(plugin: &PluginOverview, paths: &Paths) -> String {
         Some([]) => add("granted", "nothing"),
         granted => granted.into_iter().flatten().for_each(|grant| add("granted", grant)),
     }
-    plugin.ungranted.iter().for_each(|request| add("not granted", request));
     plugin.notes.iter().for_each(|note| add("note", note));
+    plugin.ungranted.iter().for_each(|request| add("not granted", request));
     match paths.is_project() {
         _ if plugin.ungranted.is_empty() => {}
         true => add("", &format!("Its grants go under [plugin.{}] in {}.", plugin.name, paths.settings.display())),

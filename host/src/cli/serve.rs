@@ -61,15 +61,22 @@ fn address(text: &str) -> Result<SocketAddr> {
 pub async fn run(place: Place, args: Args, filled: impl Future<Output = ()> + Send + 'static) -> Result<()> {
     let stop = stop_signal()?;
     let host = Host::serve(place.paths, place.store, filled)?;
+    let _stops_on_failure = host.abandon.clone().drop_guard();
     let view = View {
         tools: args.tools.as_ref().map(|tools| tools.iter().map(|tool| tool.trim().into()).collect()),
         max_chars: args.max_chars.map(usize::from),
         search: args.tool_search.unwrap_or(host.settings.tool_search),
     };
     if let Some(address) = host.settings.metrics {
-        let listener = listen::bind(address)?;
-        tracing::info!("metrics are at http://{}/metrics", listener.local_addr()?);
-        tokio::spawn(listen::serve_metrics(host.clone(), listener));
+        match listen::bind(address).context("no metrics are served (`metrics` under [server])") {
+            Ok(listener) => {
+                tracing::info!("metrics are at http://{}/metrics", listener.local_addr()?);
+                tokio::spawn(listen::serve_metrics(host.clone(), listener));
+            }
+            // Each client starts a host of its own on stdio, and only one of them can have the port.
+            Err(error) if args.http.is_none() => tracing::warn!("{error:#}"),
+            Err(error) => return Err(error),
+        }
     }
     let Some(address) = args.http else {
         introduce(&host, stdio_directions());

@@ -102,7 +102,9 @@ impl Job<'_> {
                 Ok(questions) => questions,
                 Err(Unaskable::Invalid(why)) => return fault(why, all_denials),
                 Err(Unaskable::Missing(capabilities)) => {
-                    let why = format!("it needs a client that declares {capabilities}");
+                    let is_stateless = !request.revision.is_modern() && request.link.session.is_none();
+                    let session = if is_stateless { ", and in this revision a session" } else { "" };
+                    let why = format!("it needs a client that declares {capabilities}{session}");
                     if request.revision.is_modern() && task.is_none() {
                         return Err(Error::missing_capability(format!("{name} could not go on: {why}"), capabilities));
                     }

@@ -20,6 +20,20 @@ pub enum Format {
     Json,
 }
 
+impl Format {
+    /// The line for the error that ends the program, which may come before the log has started.
+    pub fn last_line(self, error: &anyhow::Error) -> String {
+        match self {
+            Self::Text => format!("error: {error:#}"),
+            Self::Json => {
+                let now = humantime::format_rfc3339_micros(std::time::SystemTime::now()).to_string();
+                let message = crate::text::visible(&format!("{error:#}")).to_string();
+                serde_json::json!({ "timestamp": now, "level": "ERROR", "message": message }).to_string()
+            }
+        }
+    }
+}
+
 enum Item {
     Line(Vec<u8>),
     Flushed(SyncSender<()>),
@@ -57,7 +71,11 @@ impl Log {
                 }
             }
         })?;
-        let filter = std::env::var("TOOLBAY_LOG").unwrap_or(default.into());
+        let filter = std::env::var("TOOLBAY_LOG").ok().filter(|filter| !filter.is_empty()).unwrap_or(default.into());
+        // A mistyped level would be taken for a target, and silence all the others.
+        if let Some(word) = filter.split(',').find(|part| !part.contains('=') && part.parse::<LevelFilter>().is_err()) {
+            anyhow::bail!("TOOLBAY_LOG: {word:?} is not off, error, warn, info, debug, trace or TARGET=LEVEL");
+        }
         let filter: Targets = filter.parse().map_err(|error| anyhow::anyhow!("TOOLBAY_LOG: {error}"))?;
         let (queue, writer) = (Queue(sender.clone()), move || Queue(sender.clone()));
         let lines = tracing_subscriber::fmt::layer().with_writer(writer).with_ansi(false);
