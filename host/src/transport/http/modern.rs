@@ -10,6 +10,7 @@ use http::HeaderMap;
 use http::request::Parts;
 use parking_lot::Mutex;
 use std::collections::VecDeque;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::Notify;
@@ -63,19 +64,28 @@ pub async fn answer(
     let pending = accepts.events.then(Arc::<Pending>::default);
     let link = Link { mirrored: Some(headers::mirrored(&head.headers)), ..link };
     let request = draft.modern(link, pending.clone().map(|pending| pending as _)).map_err(bad_request)?;
-    // Boxed at once, or each future around it would be as large, and be copied at that size.
-    Ok(respond(endpoint, accepts, pending, true, Box::pin(async move { request.respond().await })).await)
+    Ok(respond(endpoint, accepts, pending, true, async move { request.respond().await }).await)
 }
 
 /// Serves a request that has no session. Dropping the response stops the work.
-pub async fn respond(
+pub fn respond(
     endpoint: &Endpoint,
     accepts: Accepts,
     pending: Option<Arc<Pending>>,
     is_modern: bool,
     work: impl Future<Output = Option<Reply>> + Send + 'static,
+) -> impl Future<Output = Response> {
+    // Boxed before any future holds it, or each one around it would be as large, and be copied at that size.
+    reply_or_stream(endpoint, accepts, pending, is_modern, Box::pin(endpoint.host.calls.track_future(work)))
+}
+
+async fn reply_or_stream(
+    endpoint: &Endpoint,
+    accepts: Accepts,
+    pending: Option<Arc<Pending>>,
+    is_modern: bool,
+    mut work: Pin<Box<impl Future<Output = Option<Reply>> + Send + 'static>>,
 ) -> Response {
-    let mut work = Box::pin(endpoint.host.calls.track_future(work));
     let whole = |reply: Option<Reply>| {
         reply.map_or_else(
             || response::empty(http::StatusCode::ACCEPTED),
