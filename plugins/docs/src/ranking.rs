@@ -72,7 +72,10 @@ impl Search {
 
     /// From a little before the first term.
     fn snippet(&self, excerpt: &str) -> String {
-        let is_term = |word: &str| !self.count(word, 0.0, &mut [0.0; MOST_TERMS]).is_empty();
+        let is_term = |word: &str| {
+            let lower = word.to_lowercase();
+            self.terms.iter().any(|term| words::find(&lower, term).next().is_some())
+        };
         let start = excerpt.split_whitespace().position(is_term).unwrap_or(0).saturating_sub(12);
         let text = excerpt.split_whitespace().skip(start).take(SNIPPET / 2).collect::<Vec<_>>().join(" ");
         let (before, after) = (if start > 0 { "…" } else { "" }, if text.chars().count() > SNIPPET { "…" } else { "" });
