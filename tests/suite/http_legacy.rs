@@ -74,6 +74,8 @@ fn a_setting_makes_the_legacy_era_stateless() {
     assert_eq!(client.headers, [("mcp-session-id".into(), String::new())]);
     assert_eq!(client.text("echo", json!({ "text": "a" })), "a");
     assert_eq!(client.begin("chatter", json!({})).last().unwrap()["result"]["content"][0]["text"], "done");
-    assert_has(client.failure("interview", json!({})), "and in this revision a session");
+    let unasked = client.failure("interview", json!({}));
+    assert_has(&unasked, "needs a client that declares");
+    assert_has(&unasked, "and in this revision a session");
     assert_eq!(status(client.with("mcp-session-id", "any").bare("GET")), 405);
 }
