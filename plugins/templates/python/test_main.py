@@ -4,7 +4,7 @@ import sys
 import unittest
 from pathlib import Path
 
-# `toolbay new` and `toolbay build` put the SDK and the dependencies here.
+# The SDK and the dependencies are here. In a fresh clone, `toolbay restore` puts them back.
 sys.path.insert(0, str(Path(__file__).parent / ".toolbay/plugins/sdk/python"))
 sys.path.insert(0, str(Path(__file__).parent / ".toolbay/packages"))
 

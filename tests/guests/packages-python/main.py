@@ -41,3 +41,13 @@ def random_values() -> str:
     import uuid
 
     return f"{random.random()} {secrets.token_hex()} {uuid.uuid4()}"
+
+
+@plugin.tool(read_only=True)
+def unforeseen_fetch(url: str) -> str:
+    """Fetches a URL with libraries that have to be adapted in the call."""
+    from importlib import import_module
+
+    asyncio, request = map(import_module, ["asyncio", "urllib.request"])
+    with asyncio.run(asyncio.to_thread(request.urlopen, url)) as response:
+        return response.read().decode()

@@ -72,7 +72,7 @@ class ArgumentTest(unittest.TestCase):
 
     def test_a_mismatch_says_where_it_is(self):
         for hint, sent, problem in [
-            (list[Order], [{"count": "2"}], "value.0.count must be an integer"),
+            (list[Order], [{"count": "two"}], "value.0.count must be an integer"),
             (Order | None, {}, "value.count is missing"),
             (int, True, "value must be an integer"),
             (Literal[1], True, "value must be one of [1]"),
@@ -146,9 +146,6 @@ class DefinitionTest(unittest.TestCase):
         self.assertEqual(serving(lambda: None, **options).tools["tool"].extra(), expected)
 
     def test_mistakes_are_refused_at_once(self):
-        async def later(): ...
-
-        self.assertRaisesRegex(TypeError, "without `async`", serving, later)
         self.assertRaisesRegex(TypeError, "`name` needs a type hint", serving, lambda name: name)
         self.assertRaisesRegex(TypeError, "readonly", serving, lambda: None, readonly=True)
         self.assertRaisesRegex(ValueError, "task must be", serving, lambda: None, task=True)

@@ -112,3 +112,10 @@ class Message:
     def assistant(content: str | Content) -> "Message":
         """Something that the model says."""
         return Message("assistant", as_content(content))
+
+
+class Messages(list[Message]):
+    """A prompt's messages, with what its result says of itself."""
+
+    description: str | None = None
+    meta: Mapping[str, Any] | None = None

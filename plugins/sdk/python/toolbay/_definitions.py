@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypedDict
 
+from . import _checks
 from ._json import present
 
 TaskSupport = Literal["never", "optional", "always"]
@@ -42,17 +43,26 @@ class _Definition:
         description: What it is for. A decorator takes it from the docstring.
         icons: `https:` or `data:` URIs, or whole MCP icon objects.
         meta: The members of `_meta`.
+        annotations: The members of `annotations`, under MCP's own names.
     """
 
     title: str | None = None
     description: str | None = None
     icons: Sequence[str | Mapping[str, Any]] = ()
     meta: Mapping[str, Any] = field(default_factory=dict)
+    annotations: Mapping[str, Any] = field(default_factory=dict)
+
+    def _check(self, name: str) -> None:
+        _checks.writable(name, **vars(self))
+        _checks.required(name, str, name=name)
+        _checks.optional(name, str, title=self.title, description=self.description)
+        _checks.sequence(name, icons=self.icons)
+        _checks.optional(name, Mapping, meta=self.meta, annotations=self.annotations)
 
     def extra(self) -> dict[str, Any]:
         """The members of the MCP object that have no field in the WIT."""
         icons = [{"src": icon} if isinstance(icon, str) else icon for icon in self.icons]
-        return present(icons=icons, _meta=self.meta)
+        return present(annotations=self.annotations, icons=icons, _meta=self.meta)
 
 
 @dataclass
@@ -88,6 +98,15 @@ class Tool(_Definition):
         if self.app is not None:
             self.meta = {**self.meta, "ui": {"resourceUri": self.app, **self.meta.get("ui", {})}}
 
+    def check(self) -> None:
+        """Raises if a field is of the wrong type."""
+        self._check(self.name)
+        _checks.optional(self.name, bool, read_only=self.read_only, destructive=self.destructive)
+        _checks.optional(self.name, bool, idempotent=self.idempotent, open_world=self.open_world)
+        _checks.optional(self.name, str, app=self.app)
+        _checks.required(self.name, Mapping, input_schema=self.input_schema)
+        _checks.optional(self.name, Mapping, output_schema=self.output_schema)
+
     def extra(self) -> dict[str, Any]:
         hints = present(
             readOnlyHint=self.read_only,
@@ -95,7 +114,7 @@ class Tool(_Definition):
             idempotentHint=self.idempotent,
             openWorldHint=self.open_world,
         )
-        return present(annotations=hints) | super().extra()
+        return super().extra() | present(annotations={**self.annotations, **hints})
 
 
 @dataclass
@@ -114,9 +133,16 @@ class Resource(_Definition):
 
     def __post_init__(self) -> None:
         if self.app is not None:
+            _checks.sequence(self.name, app=self.app)
             self.mime_type = "text/html;profile=mcp-app"
             settings = {"csp": {"connectDomains": list(self.app)}, **self.meta.get("ui", {})}
             self.meta = {**self.meta, "ui": settings}
+
+    def check(self) -> None:
+        """Raises if a field is of the wrong type."""
+        self._check(self.name)
+        _checks.required(self.name, str, uri=self.uri)
+        _checks.optional(self.name, str, mime_type=self.mime_type)
 
     @property
     def is_template(self) -> bool:
@@ -139,6 +165,10 @@ class Prompt(_Definition):
     name: str
     arguments: Sequence[PromptArgument] = ()
 
+    def check(self) -> None:
+        """Raises if a field is of the wrong type."""
+        self._check(self.name)
+
 
 @dataclass
 class Changes:
@@ -151,3 +181,6 @@ class Changes:
 
     add: Sequence[Tool | Resource | Prompt] = ()
     hide: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        _checks.sequence("Changes", add=self.add, hide=self.hide)

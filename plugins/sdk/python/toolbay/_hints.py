@@ -1,5 +1,6 @@
 """Type hints, taken apart for the schemas and loaders that are derived from them."""
 
+import contextlib
 import dataclasses
 import functools
 import inspect
@@ -7,10 +8,11 @@ import types
 import typing
 from collections import abc
 from dataclasses import MISSING, dataclass
-from enum import Enum
+from enum import Enum, Flag
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-from . import _docstrings
+from . import _docstrings, _json
+from ._origin import is_from_pydantic, pydantic_is_loaded
 
 ARRAYS: dict[Any, type] = {
     list: list,
@@ -46,21 +48,50 @@ class Field:
     pattern: str | None = None
     format: str | None = None
 
+    def __post_init__(self) -> None:
+        texts = ("description", "title", "pattern", "format")
+        for name, value in vars(self).items():
+            kinds = (str,) if name in texts else (int, float)
+            if value is not None and not isinstance(value, kinds):
+                noun = "a str" if name in texts else "a number"
+                raise TypeError(f"Field: `{name}` must be {noun}, not {value!r}")
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        """Pydantic calls this, so that the constraints hold in its types too."""
+        from . import _pydantic
+
+        return handler(_pydantic.constrained(source, self))
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
+        notes = _json.present(description=self.description, title=self.title, format=self.format)
+        return handler(schema) | notes
+
 
 @dataclass(frozen=True)
 class Member:
-    """A function's parameter or a record's field."""
+    """A function's parameter or a record's field.
+
+    Attributes:
+        defaults_to_none: Whether, if it is nullable, leaving it out is the same as giving `None`.
+    """
 
     name: str
     hint: Any
     description: str | None
     may_be_absent: bool
     default: Any = None
+    defaults_to_none: bool = True
     output_only: bool = False
+    input_only: bool = False
 
     @property
     def nullable(self) -> bool:
-        return any(unwrap(case)[0] in (None, Any) for case in cases(self.hint))
+        bares = [unwrap(case)[0] for case in cases(self.hint)]
+        return any(bare in (None, Any) or None in (choices(bare) or ()) for bare in bares)
+
+    @property
+    def uses_pydantic(self) -> bool:
+        return uses_pydantic(self.hint) or uses_pydantic(self.default)
 
 
 def unwrap(hint: Any) -> tuple[Any, list[Field]]:
@@ -96,7 +127,19 @@ def choices(bare: Any) -> list[Any] | None:
     """Every value of a `Literal` or an `Enum`."""
     if get_origin(bare) is Literal:
         return list(get_args(bare))
-    return list(bare) if isinstance(bare, type) and issubclass(bare, Enum) else None
+    is_enum = isinstance(bare, type) and issubclass(bare, Enum)
+    return list(bare) if is_enum and not is_flag(bare) else None
+
+
+def has_null_member(hint: Any) -> bool:
+    """Whether null stands for a member of an `Enum` here, and so is a value like any other."""
+    every = [choice for case in cases(hint) for choice in choices(unwrap(case)[0]) or ()]
+    return any(isinstance(choice, Enum) and choice.value is None for choice in every)
+
+
+def is_flag(bare: Any) -> bool:
+    """Whether this is a `Flag`, whose members combine into further values."""
+    return isinstance(bare, type) and issubclass(bare, Flag)
 
 
 def positions(bare: Any) -> tuple[Any, ...]:
@@ -105,10 +148,32 @@ def positions(bare: Any) -> tuple[Any, ...]:
 
 
 def is_record(bare: Any) -> bool:
-    """Whether this is a dataclass or a `TypedDict`."""
-    return isinstance(bare, type) and (
-        dataclasses.is_dataclass(bare) or hasattr(bare, "__required_keys__")
-    )
+    """Whether this is a dataclass, a `TypedDict` or a Pydantic model."""
+    marks = ("__dataclass_fields__", "__required_keys__", "__pydantic_validator__")
+    return isinstance(bare, type) and any(hasattr(bare, mark) for mark in marks)
+
+
+def uses_pydantic(hint: Any) -> bool:
+    """Whether any part of the hint is Pydantic's. If so, Pydantic handles the whole of it."""
+    if not pydantic_is_loaded():
+        return False
+    waiting = [hint]
+    seen: list[Any] = []
+    while waiting:
+        part = waiting.pop()
+        if any(part is known for known in seen):
+            continue
+        seen.append(part)
+        if is_from_pydantic(part):
+            return True
+        waiting += [*get_args(part), *filter(None, [get_origin(part)])]
+        if isinstance(part, typing.NewType):
+            waiting.append(part.__supertype__)
+        elif type(part).__name__ == "TypeAliasType":
+            waiting.append(part.__value__)
+        elif is_record(part):
+            waiting += [inner for m in record_members(part) for inner in (m.hint, m.default)]
+    return False
 
 
 def class_docs(cls: type) -> tuple[str | None, dict[str, str]]:
@@ -124,21 +189,28 @@ def record_members(cls: Any) -> list[Member]:
         name: text for base in cls.__mro__[-2::-1] for name, text in class_docs(base)[1].items()
     }
     if not dataclasses.is_dataclass(cls):
+        absent = {name: _key_may_be_absent(cls, name, hint) for name, hint in hints.items()}
         return [
-            Member(name, hint, docs.get(name), _key_may_be_absent(cls, name, hint))
+            Member(name, hint, docs.get(name), absent[name], defaults_to_none=not absent[name])
             for name, hint in hints.items()
         ]
-    return [
-        Member(
-            field.name,
-            hints[field.name],
-            docs.get(field.name),
-            may_be_absent=field.default is not MISSING or field.default_factory is not MISSING,
-            default=None if field.default is MISSING else field.default,
-            output_only=not field.init,
-        )
-        for field in dataclasses.fields(cls)
-    ]
+    stored = dataclasses.fields(cls)
+    members = []
+    for name, field in cls.__dataclass_fields__.items():
+        is_init_var = isinstance(hints[name], dataclasses.InitVar)
+        if is_init_var or field in stored:
+            member = Member(
+                name,
+                hints[name].type if is_init_var else hints[name],
+                docs.get(name),
+                may_be_absent=field.default is not MISSING or field.default_factory is not MISSING,
+                default=None if field.default is MISSING else field.default,
+                defaults_to_none=_json.defaults_to_none(field),
+                output_only=not field.init,
+                input_only=is_init_var,
+            )
+            members.append(member)
+    return members
 
 
 def _key_may_be_absent(cls: Any, name: str, hint: Any) -> bool:
@@ -149,26 +221,52 @@ def _key_may_be_absent(cls: Any, name: str, hint: Any) -> bool:
     return name not in cls.__required_keys__
 
 
-def parameters(function: abc.Callable[..., Any]) -> list[Member]:
+def name_of(function: abc.Callable[..., Any]) -> str:
+    if isinstance(function, functools.partial):
+        return name_of(function.func)
+    return getattr(function, "__name__", type(function).__name__)
+
+
+def of_function(function: abc.Callable[..., Any]) -> dict[str, Any]:
+    """The hints of a function, a `partial` or a callable object."""
+    if isinstance(function, functools.partial):
+        return of_function(function.func)
+    is_object = not inspect.isroutine(inspect.unwrap(function)) and not isinstance(function, type)
+    source = type(function).__call__ if is_object else function
+    return typing.get_type_hints(source, include_extras=True)
+
+
+def parameters(function: abc.Callable[..., Any], *, unhinted: Any = MISSING) -> list[Member]:
     """The named parameters of a function. `**rest` is none of them."""
-    hints = typing.get_type_hints(function, include_extras=True)
+    hints = of_function(function)
     _, docs = _docstrings.parse(function.__doc__)
+    owner = name_of(function)
     members = []
     for name, parameter in inspect.signature(function).parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
             continue
         if parameter.kind in (parameter.POSITIONAL_ONLY, parameter.VAR_POSITIONAL):
-            raise TypeError(f"{function.__name__}: arguments arrive by name, and `{name}` cannot")
-        if name not in hints:
-            raise TypeError(f"{function.__name__}: `{name}` needs a type hint, as in `{name}: str`")
+            raise TypeError(f"{owner}: arguments arrive by name, and `{name}` cannot")
+        hint = hints.get(name, unhinted)
+        if hint is MISSING:
+            raise TypeError(f"{owner}: `{name}` needs a type hint, as in `{name}: str`")
         has_default = parameter.default is not parameter.empty
         default = parameter.default if has_default else None
-        members.append(Member(name, hints[name], docs.get(name), has_default, default))
+        members.append(Member(name, hint, docs.get(name), has_default, default, default is None))
     return members
+
+
+@contextlib.contextmanager
+def blaming(part: str) -> abc.Iterator[None]:
+    """Puts the name of a function or a member before the message of a wrong definition."""
+    try:
+        yield
+    except TypeError as error:
+        raise TypeError(f"{part}: {error}") from None
 
 
 def unsupported(hint: Any) -> TypeError:
     return TypeError(
         f"{hint!r} has no JSON form. Use str, int, float, bool, bytes, a date, a list, a dict, "
-        "a dataclass, a TypedDict, an Enum, a Literal, or a union of those."
+        "a dataclass, a TypedDict, a Pydantic model, an Enum, a Literal, or a union of those."
     )

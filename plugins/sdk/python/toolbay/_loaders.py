@@ -1,6 +1,7 @@
 """Functions that check a JSON value and turn it into the type that a hint names."""
 
 import dataclasses
+import json
 import operator
 from binascii import a2b_base64
 from collections.abc import Callable
@@ -35,15 +36,27 @@ def _exactly(cls: type, name: str) -> Loader:
 
 
 def _integer(value: Any) -> int:
-    if type(value) is int or (type(value) is float and value.is_integer()):
+    if type(value) is int:
+        return value
+    if type(value) is not float or not value.is_integer():
+        raise Mismatch("must be an integer")
+    if abs(value) < 2**53:
         return int(value)
-    raise Mismatch("must be an integer")
+    # Up here a double is not the number that was written, and 15 digits are all that it keeps.
+    written = f"{value:.14e}"
+    if float(written) != value:
+        raise Mismatch("has too many digits to be exact; write it without a point or an exponent")
+    digits, _, exponent = written.replace(".", "").partition("e")
+    return int(digits + "0" * (int(exponent) - 14))
 
 
 def _number(value: Any) -> float:
-    if type(value) is float or type(value) is int:
-        return float(value)
-    raise Mismatch("must be a number")
+    if type(value) is float:
+        return value
+    if type(value) is not int:
+        raise Mismatch("must be a number")
+    # An `int` is as good as a `float` to Python's types, and better than one that is rounded.
+    return float(value) if abs(value) <= 2**53 else value
 
 
 def _parsed(parse: Callable[[str], Any], name: str) -> Loader:
@@ -69,14 +82,21 @@ _KNOWN: dict[Any, Loader] = {
     float: _number,
     bytes: _parsed(lambda text: a2b_base64(text, strict_mode=True), "Base64"),
     date: _parsed(date.fromisoformat, "a date such as 2030-01-31"),
-    datetime: _parsed(datetime.fromisoformat, "a time such as 2030-01-31T12:00:00Z"),
-    time: _parsed(time.fromisoformat, "a time of day such as 12:00:00"),
+    # RFC 3339 allows a `z` in lower case, and Python does not.
+    datetime: _parsed(
+        lambda text: datetime.fromisoformat(text.upper()), "a time such as 2030-01-31T12:00:00Z"
+    ),
+    time: _parsed(lambda text: time.fromisoformat(text.upper()), "a time of day such as 12:00:00"),
 }
 """The loaders of scalars, and of every record that has been met."""
 
 
 def of(hint: Any) -> Loader:
     """The loader for a hint."""
+    if _hints.uses_pydantic(hint):
+        from . import _pydantic
+
+        return _pydantic.loader(hint)
     bare, notes = _hints.unwrap(hint)
     load = _KNOWN.get(bare) or _derive(bare)
     for note in notes:
@@ -86,11 +106,12 @@ def of(hint: Any) -> Loader:
 
 def of_members(members: list[Member]) -> Loader:
     """A loader of keyword arguments. A nullable one with no default is `None` if left out."""
-    plan = [
-        (member.name, of(member.hint), member.may_be_absent, member.nullable)
-        for member in members
-        if not member.output_only
-    ]
+    plan = []
+    for member in members:
+        if not member.output_only:
+            with _hints.blaming(f"`{member.name}`"):
+                plan.append((member.name, of(member.hint), member.may_be_absent, member.nullable))
+    with_null_member = {member.name for member in members if _hints.has_null_member(member.hint)}
 
     def load(value: Any) -> dict[str, Any]:
         if type(value) is not dict:
@@ -99,7 +120,7 @@ def of_members(members: list[Member]) -> Loader:
         try:
             for name, load_member, may_be_absent, nullable in plan:
                 item = value.get(name)
-                if item is not None:
+                if item is not None or (name in with_null_member and name in value):
                     loaded[name] = load_member(item)
                 elif nullable and (name in value or not may_be_absent):
                     loaded[name] = None
@@ -119,16 +140,17 @@ def _derive(bare: Any) -> Loader:
         return _union(_hints.cases(bare))
     if (choices := _hints.choices(bare)) is not None:
         return _choice(choices)
+    if _hints.is_flag(bare):
+        return _flags(bare)
     if _hints.is_record(bare):
         return _record(bare)
     if positions := _hints.positions(bare):
         return _tuple([of(position) for position in positions])
     if origin in _hints.ARRAYS:
-        collect, item = _hints.ARRAYS[origin], of(arguments[0] if arguments else Any)
-        return lambda value: collect([_at(n, item, v) for n, v in enumerate(_list(value))])
+        return _array(_hints.ARRAYS[origin], arguments[0] if arguments else Any)
     if origin in _hints.MAPS:
         key_hint, item_hint = arguments or (str, Any)
-        key = _parsed(int, "an integer") if key_hint is int else of(key_hint)
+        key = _parsed(int, "an integer") if key_hint is int else _key(of(key_hint))
         item = of(item_hint)
         return lambda value: {_at(k, key, k): _at(k, item, v) for k, v in _dict(value).items()}
     if isinstance(bare, type) and _json.text_type(bare):
@@ -142,6 +164,50 @@ def _at(step: int | str, load: Loader, value: Any) -> Any:
     except Mismatch as mismatch:
         mismatch.path.insert(0, str(step))
         raise
+
+
+def _array(collect: type, item_hint: Any) -> Loader:
+    item = of(item_hint)
+    if collect in (set, frozenset):
+        for case in _hints.cases(item_hint):
+            bare = _hints.unwrap(case)[0]
+            origin = get_origin(bare) or bare
+            if _hints.ARRAYS.get(origin, origin).__hash__ is None:
+                raise TypeError(f"a set cannot hold {bare!r}, which has no hash. Use a list.")
+
+    def load(value: Any) -> Any:
+        items = [_at(n, item, v) for n, v in enumerate(_list(value))]
+        try:
+            return collect(items)
+        except TypeError:
+            raise Mismatch("is a set, and cannot hold arrays or objects") from None
+
+    return load
+
+
+def _key(inner: Loader) -> Loader:
+    """A key is always text. One that stands for a number or a boolean is that value's JSON."""
+
+    def load(text: str) -> Any:
+        try:
+            return inner(text)
+        except Mismatch as mismatch:
+            try:
+                return inner(json.loads(text))
+            except ValueError:
+                raise mismatch from None
+
+    return load
+
+
+def _flags(cls: Any) -> Loader:
+    def load(value: Any) -> Any:
+        try:
+            return cls(_integer(value))
+        except ValueError:
+            raise Mismatch(f"must be a sum of {[flag.value for flag in cls]}") from None
+
+    return load
 
 
 def _choice(choices: list[Any]) -> Loader:
@@ -189,6 +255,9 @@ def _union(cases: list[Any]) -> Loader:
     def keys(bare: Any) -> set[str] | None:
         return {m.name for m in _hints.record_members(bare)} if _hints.is_record(bare) else None
 
+    # A `datetime` would take a date alone for its midnight, so a `date` gets the first try.
+    if any(_hints.unwrap(case)[0] is datetime for case in cases):
+        cases = sorted(cases, key=lambda case: _hints.unwrap(case)[0] is not date)
     arms = [(of(case), keys(_hints.unwrap(case)[0])) for case in cases]
 
     def load(value: Any) -> Any:
@@ -223,6 +292,14 @@ def _bounded(inner: Loader, note: Field) -> Loader:
         for bound, types, holds, phrase in rules:
             if type(value) in types and not holds(value, bound):
                 raise Mismatch(f"must {phrase} {bound}")
-        return inner(value)
+        loaded = inner(value)
+        # A `Decimal` travels as text, so that its bounds can be checked only now.
+        if type(value) is str and hasattr(loaded, "is_nan"):
+            for bound, types, holds, phrase in rules:
+                if float in types and (
+                    loaded.is_nan() or not holds(loaded, type(loaded)(str(bound)))
+                ):
+                    raise Mismatch(f"must {phrase} {bound}")
+        return loaded
 
     return load if rules else inner

@@ -1,20 +1,18 @@
 """The object whose decorators make functions tools, resources and prompts."""
 
+import dataclasses
 import inspect
 import os
-import re
-import typing
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Mapping
 from typing import Any, TypeVar, Unpack, overload
 
-from . import _results, _skills
+from . import _checks, _coroutines, _hints, _results, _skills
 from ._access import Requests
 from ._arguments import Signature
 from ._definitions import (
     Changes,
     CommonOptions,
     Prompt,
-    PromptArgument,
     Resource,
     ResourceOptions,
     Tool,
@@ -23,9 +21,11 @@ from ._definitions import (
 from ._host import Duration
 from ._registry import Fallback, Option, PromptEntry, Registry, ResourceEntry, ToolEntry
 
+Listed = Iterable[Resource]
+
 F = TypeVar("F", bound=Callable[..., Any])
-L = TypeVar("L", bound=Callable[[], Iterable[Resource]])
-D = TypeVar("D", bound=Callable[[], Changes])
+L = TypeVar("L", bound=Callable[[], Listed | Awaitable[Listed] | AsyncIterable[Resource]])
+D = TypeVar("D", bound=Callable[[], Changes | Awaitable[Changes]])
 H = TypeVar("H", bound=Fallback)
 
 
@@ -41,6 +41,9 @@ class Plugin:
     def __init__(
         self, *, instructions: str | None = None, cache_lists_for: Duration | None = None
     ) -> None:
+        _checks.optional("Plugin", str, instructions=instructions)
+        if not isinstance(cache_lists_for, Duration | None):
+            raise TypeError("Plugin: `cache_lists_for` must be a number of seconds or a timedelta")
         self.instructions = instructions
         self.cache_lists_for = cache_lists_for
         self.requests = Requests()
@@ -54,12 +57,13 @@ class Plugin:
         """Offers a function as a tool. The options are the fields of `Tool`."""
         if function is None:
             return lambda function: self.tool(function, **options)
-        signature = Signature(function)
-        returns = typing.get_type_hints(function, include_extras=True).get("return", Any)
-        output_schema, convert = _results.tool_output(returns)
+        signature = _signature("tool", function)
+        returns = _hints.of_function(function).get("return", Any)
+        with _hints.blaming(f"{_hints.name_of(function)}: its result"):
+            output_schema, convert = _results.tool_output(returns, options.get("output_schema"))
         derived = {"input_schema": signature.schema, "output_schema": output_schema}
-        tool = Tool(**_fields(signature, derived | options))
-        _add(self._registry.tools, tool.name, ToolEntry(tool, signature, convert))
+        tool = Tool(**_fields(signature, Tool, derived | options))
+        self._registry.add(ToolEntry(tool, signature, convert))
         return function
 
     def resource(self, uri: str, **options: Unpack[ResourceOptions]) -> Callable[[F], F]:
@@ -68,15 +72,14 @@ class Plugin:
         The function takes the variables, and returns text, bytes, `Contents`, or data for JSON.
         The options are the fields of `Resource`.
         """
+        if not isinstance(uri, str):
+            raise TypeError('`resource` needs a URI, as in @plugin.resource("notes://{title}")')
 
         def add(function: F) -> F:
-            signature = Signature(function)
-            variables = re.findall(r"[{,][+#./;?&]?(\w+)", "".join(re.findall(r"{.*?}", uri)))
-            for name in signature.schema.get("required", ()):
-                if name not in variables:
-                    raise TypeError(f"{function.__name__}: {uri} has no variable {{{name}}}")
-            resource = Resource(uri, **_fields(signature, options))
-            _add(self._registry.resources, uri, ResourceEntry(resource, signature))
+            signature = _signature("resource", function)
+            template = signature.fit_template(uri)
+            resource = Resource(template, **_fields(signature, Resource, options))
+            self._registry.add(ResourceEntry(resource, signature))
             return function
 
         return add
@@ -89,14 +92,11 @@ class Plugin:
         """Offers a function as a prompt. It returns the user's text, or `Message`s."""
         if function is None:
             return lambda function: self.prompt(function, **options)
-        signature = Signature(function)
-        required = signature.schema.get("required", ())
-        arguments = [
-            PromptArgument(name, schema.get("description"), name in required)
-            for name, schema in signature.schema["properties"].items()
-        ]
-        prompt = Prompt(arguments=arguments, **_fields(signature, options))
-        _add(self._registry.prompts, prompt.name, PromptEntry(prompt, signature))
+        signature = _signature("prompt", function)
+        prompt = Prompt(
+            arguments=signature.prompt_arguments(), **_fields(signature, Prompt, options)
+        )
+        self._registry.add(PromptEntry(prompt, signature))
         return function
 
     def lister(self, template: Callable[..., Any]) -> Callable[[L], L]:
@@ -110,7 +110,7 @@ class Plugin:
             raise TypeError(f"{template.__name__} is not a resource with variables in its URI")
 
         def add(function: L) -> L:
-            entries[0].lister = function
+            entries[0].lister = _handler("lister", function, ())
             return function
 
         return add
@@ -128,6 +128,7 @@ class Plugin:
 
         def add(function: F) -> F:
             wants_others = len(inspect.signature(function).parameters) > 1
+            _handler("completer", function, ("typed", "others") if wants_others else ("typed",))
             completer = function if wants_others else lambda typed, _: function(typed)
             for entry in entries:
                 entry.completers[argument] = completer
@@ -153,30 +154,48 @@ class Plugin:
 
         The host calls it when the plugin loads, and after each `notify.list_changed`.
         """
-        self._registry.dynamic = function
+        self._registry.dynamic = _handler("dynamic", function, ())
         return function
 
     def other_tool(self, function: H) -> H:
         """Marks the function that serves added tools, given the name and the arguments."""
-        self._registry.other_tool = function
+        self._registry.other_tool = _handler("other_tool", function, ("name", "arguments"))
         return function
 
     def other_resource(self, function: H) -> H:
         """Marks the function that serves added resources, given the URI and its variables."""
-        self._registry.other_resource = function
+        self._registry.other_resource = _handler("other_resource", function, ("uri", "variables"))
         return function
 
     def other_prompt(self, function: H) -> H:
         """Marks the function that serves added prompts, given the name and the arguments."""
-        self._registry.other_prompt = function
+        self._registry.other_prompt = _handler("other_prompt", function, ("name", "arguments"))
         return function
 
 
-def _fields(signature: Signature, options: Mapping[str, Any]) -> dict[str, Any]:
-    return {"name": signature.function.__name__, "description": signature.description, **options}
+def _signature(decorator: str, function: Any) -> Signature:
+    if not callable(function):
+        raise TypeError(f"`{decorator}` takes a function. For a name, write name={function!r}.")
+    return Signature(function)
 
 
-def _add(entries: dict[str, Any], key: str, entry: object) -> None:
-    if key in entries:
-        raise ValueError(f"{key} is offered twice")
-    entries[key] = entry
+def _fields(signature: Signature, kind: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of a definition: the options, and what the function says of itself."""
+    name = _hints.name_of(signature.function)
+    known = [field.name for field in dataclasses.fields(kind)]
+    for option in options:
+        if option not in known:
+            noun = kind.__name__.lower()
+            raise TypeError(f"{name}: a {noun} has no option `{option}`, only {', '.join(known)}")
+    return {"name": name, "description": signature.description, **options}
+
+
+def _handler(decorator: str, function: F, parameters: tuple[str, ...]) -> F:
+    """Returns the function, if it can be called with these parameters."""
+    try:
+        inspect.signature(function).bind(*parameters)
+    except TypeError:
+        name = _hints.name_of(function)
+        raise TypeError(f"{name}: `{decorator}` calls it as ({', '.join(parameters)})") from None
+    _coroutines.prepare(function)
+    return function

@@ -73,24 +73,25 @@ def form(key: str, message: str, fields: type[T]) -> Answer[T]: ...
 @overload
 def form(key: str, message: str, fields: Mapping[str, Any]) -> Answer[dict[str, Any]]: ...
 def form(key: str, message: str, fields: Any) -> Answer[Any]:
-    """Asks the user to fill in a dataclass, a `TypedDict` or a JSON Schema of your own.
+    """Asks the user to fill in a dataclass, a `TypedDict`, a Pydantic model or a JSON Schema.
 
     Clients show fields that are strings, numbers, booleans and enums.
     """
-    is_schema = isinstance(fields, Mapping)
-    if not is_schema and not _hints.is_record(fields):
-        raise TypeError(f"a form is a dataclass, a TypedDict or a schema, not {fields!r}")
+    if isinstance(fields, Mapping):
+        return _form(key, message, lambda: fields, _load_object)
+    if not _hints.is_record(fields):
+        raise TypeError(f"a form is a dataclass, a TypedDict, a model or a schema, not {fields!r}")
+    return _form(key, message, lambda: _schema.of_form(fields), lambda v: _loaders.of(fields)(v))
 
-    def params() -> dict[str, Any]:
-        schema = fields if is_schema else _schema.of_arguments(_hints.record_members(fields))
-        return {"message": message, "requestedSchema": schema}
 
-    def read(answer: dict[str, Any]) -> Answer[Any]:
+def _form(
+    key: str, message: str, schema: Callable[[], Mapping[str, Any]], load: Callable[[Any], T]
+) -> Answer[T]:
+    def read(answer: dict[str, Any]) -> Answer[T]:
         action = _load_action(answer["action"])
-        load = _load_object if is_schema else _loaders.of(fields)
         return Answer(action, load(answer.get("content") or {}) if action == "accept" else None)
 
-    return _request(key, "form", params, read)
+    return _request(key, "form", lambda: {"message": message, "requestedSchema": schema()}, read)
 
 
 def confirm(key: str, message: str) -> bool:
@@ -109,7 +110,11 @@ def url(key: str, message: str, url: str) -> bool:
 def sample(key: str, prompt: str, max_tokens: int) -> str:
     """Asks the client's model for text. Needs `sampling`."""
     message = {"role": "user", "content": {"type": "text", "text": prompt}}
-    content = sample_with(key, {"messages": [message], "maxTokens": max_tokens})["content"]
+    return _text_of(sample_with(key, {"messages": [message], "maxTokens": max_tokens}))
+
+
+def _text_of(sampled: dict[str, Any]) -> str:
+    content = sampled["content"]
     blocks = content if isinstance(content, list) else [content]
     texts = (block.get("text") for block in blocks if isinstance(block, dict))
     return "".join(text for text in texts if isinstance(text, str))

@@ -1,11 +1,14 @@
 """A project, as its `pyproject.toml` describes it."""
 
+import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 ENTRY = "main"
+SDK = Path(__file__).resolve().parents[1]
+PLUGIN_PYTHON = (3, 14)
 
 
 class BuildError(Exception):
@@ -23,6 +26,15 @@ class Project:
     @property
     def work(self) -> Path:
         return self.root / ".toolbay"
+
+    @property
+    def packages(self) -> Path:
+        return self.work / "packages"
+
+    def depends_on(self, distribution: str) -> bool:
+        """Whether the project itself lists it."""
+        names = (re.split(r"[^\w.-]", line.strip())[0] for line in self.dependencies)
+        return canonical_name(distribution) in map(canonical_name, names)
 
     @classmethod
     def read(cls, root: Path) -> Self:
@@ -42,7 +54,17 @@ class Project:
         if not isinstance(name, str) or not isinstance(version, str):
             raise BuildError(f"{file}: `name` and `version` under [project] must be strings")
         dependencies = _strings(project, "dependencies")
-        return cls(root, name, version, dependencies, _strings(settings, "ignore-native"))
+        read = cls(root, name, version, dependencies, _strings(settings, "ignore-native"))
+        if read.depends_on("fastmcp"):
+            raise BuildError(
+                f"{file}: replace fastmcp with pydantic in `dependencies`, and import from "
+                "toolbay.fastmcp. Toolbay itself is the server."
+            )
+        return read
+
+
+def canonical_name(distribution: str) -> str:
+    return re.sub(r"[-_.]+", "-", distribution).lower()
 
 
 def _strings(table: dict[str, Any], key: str) -> list[str]:

@@ -1,5 +1,8 @@
 """The component's exports. The bindings trap on any exception but their own `Err`."""
 
+import importlib
+import sys
+
 from componentize_py_types import Err
 from wit_world.exports import completion, dynamic, prompts, resources, tools
 from wit_world.imports import definitions
@@ -15,12 +18,20 @@ from . import manifest, results
 from .checked import text
 
 
+def _load_adapters() -> None:
+    """A call cannot import the SDK's modules, and may meet a model or a coroutine unannounced."""
+    for library, adapter in (("pydantic", "toolbay._pydantic"), ("asyncio", "toolbay._async")):
+        if library in sys.modules:
+            importlib.import_module(adapter)
+
+
 class Exports:
     """Every exported interface in one object, as no two of their functions share a name."""
 
     __slots__ = ("_manifest", "_plugin", "_registry")
 
     def __init__(self, plugin: Plugin, version: str) -> None:
+        _load_adapters()
         self._plugin = plugin
         self._registry = plugin._registry
         self._manifest = manifest.describe(plugin, version)
@@ -74,6 +85,6 @@ class Exports:
     def current(self) -> dynamic.Changes:
         done.clear()
         try:
-            return manifest.changes(self._registry.dynamic(), self._plugin)
+            return manifest.changes(self._registry.changes(), self._plugin)
         except BaseException as error:
             raise Err(results.failure(error)) from None

@@ -1,85 +1,34 @@
-"""One request over `wasi:http`. The host traps if a resource is dropped before its children."""
+"""One whole request of `toolbay.http`."""
 
 from urllib.parse import urlsplit
 
-from componentize_py_types import Err, Ok
-from wit_world.imports import outgoing_handler, streams
-from wit_world.imports import wasi_http_types as wasi
-
 from .._errors import Error
 from .._host import Headers
+from .._runtime.exchange import Exchange
+from .._runtime.failures import Cause, Failure
+from .._runtime.waiting import block
 from .checked import text
-
-_MOST_IN_ONE_WRITE = 4096
-_MOST_IN_ONE_READ = 1 << 16
 
 
 def send(method: str, url: str, headers: Headers, body: bytes) -> tuple[int, Headers, bytes]:
-    try:
-        request = _request(method, url, headers)
-    except Err as error:
-        why = f": {_describe(error.value)}" if error.value else ""
-        raise Error(f"{method} {url} is not a valid HTTP request{why}") from None
-    try:
-        with _exchange(request, body) as response:
-            with response.headers() as fields:
-                received = [(k, v.decode("utf-8", "replace")) for k, v in fields.entries()]
-            return response.status(), received, _read(response)
-    except Err as error:
-        raise Error(f"{url} failed: {_describe(error.value)}") from None
-
-
-def _request(method: str, url: str, headers: Headers) -> wasi.OutgoingRequest:
     parts = urlsplit(text(url))
-    fields = wasi.Fields.from_list([(text(name), text(value).encode()) for name, value in headers])
-    request = wasi.OutgoingRequest(fields)
-    request.set_method(wasi.Method_Other(text(method)))
-    request.set_scheme(wasi.Scheme_Https() if parts.scheme == "https" else wasi.Scheme_Http())
-    request.set_authority(parts.netloc)
-    request.set_path_with_query(f"{parts.path}?{parts.query}" if parts.query else parts.path)
-    return request
-
-
-def _exchange(request: wasi.OutgoingRequest, body: bytes) -> wasi.IncomingResponse:
-    outgoing = request.body() if body else None
-    with outgoing_handler.handle(request, None) as pending:
-        if outgoing is not None:
-            _write(outgoing, body)
-        with pending.subscribe() as ready:
-            ready.block()
-        outcome = pending.get()
-    assert isinstance(outcome, Ok), "a response that is ready can be taken once"
-    if isinstance(outcome.value, Err):
-        raise outcome.value
-    return outcome.value.value
-
-
-def _write(outgoing: wasi.OutgoingBody, body: bytes) -> None:
+    origin = (parts.scheme, parts.netloc)
+    target = f"{parts.path}?{parts.query}" if parts.query else parts.path
+    sent = [(name, text(value).encode()) for name, value in _with_defaults(headers)]
     try:
-        with outgoing.write() as stream:
-            for start in range(0, len(body), _MOST_IN_ONE_WRITE):
-                stream.blocking_write_and_flush(body[start : start + _MOST_IN_ONE_WRITE])
-    except Err:
-        # The response says why, and waits until the body has ended.
-        outgoing.__exit__(None, None, None)
-    else:
-        wasi.OutgoingBody.finish(outgoing, None)
+        with Exchange(method, origin, target, sent, has_body=bool(body)) as exchange:
+            block(exchange.write(body, None))
+            status, received = block(exchange.response(None))
+            content = b"".join(iter(lambda: block(exchange.read(None)), b""))
+    except Failure as failure:
+        if failure.cause is Cause.INVALID:
+            raise Error(f"{method} {url} is not a valid HTTP request: {failure}") from None
+        raise Error(f"{url} failed: {failure}") from None
+    return status, [(name, value.decode("utf-8", "replace")) for name, value in received], content
 
 
-def _read(response: wasi.IncomingResponse) -> bytes:
-    chunks = []
-    with response.consume() as incoming, incoming.stream() as stream:
-        try:
-            while True:
-                chunks.append(stream.blocking_read(_MOST_IN_ONE_READ))
-        except Err as error:
-            if not isinstance(error.value, streams.StreamError_Closed):
-                raise
-    return b"".join(chunks)
-
-
-def _describe(code: object) -> str:
-    if isinstance(code, streams.StreamError_LastOperationFailed):
-        return code.value.to_debug_string()
-    name, detail = type(code).__name__.partition("_")[2], getattr(code, "value", None)
-    return name if detail is None else f"{name} ({detail})"
+def _with_defaults(headers: Headers) -> Headers:
+    names = {name for name, _ in headers}
+    # A range of a compressed body cannot be decompressed.
+    defaults = {"accept": "*/*", "accept-encoding": "identity" if "range" in names else "gzip"}
+    return [*headers, *(header for header in defaults.items() if header[0] not in names)]

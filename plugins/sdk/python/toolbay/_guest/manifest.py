@@ -8,6 +8,7 @@ from wit_world.imports import toolbay_plugin_types as types
 
 from .._access import Request
 from .._definitions import Changes, Prompt, Resource, Tool
+from .._describe import manifest_extra
 from .._host import milliseconds
 from .._plugin import Plugin
 from . import results
@@ -33,11 +34,16 @@ def describe(plugin: Plugin, version: str) -> wit.PluginManifest:
         )
         for o in registry.options
     ]
-    requests = [wit.AccessRequest(_access(r), text(r.reason)) for r in plugin.requests.made]
+    requests = [
+        wit.AccessRequest(_access(request), text(request.reason))
+        for request in plugin.requests.made
+        if not request.is_extra
+    ]
     time = plugin.cache_lists_for
     cache = None if time is None else types.CacheHint(milliseconds(time), True)
     instructions = optional_text(plugin.instructions)
-    return wit.PluginManifest(version, instructions, offer, options, requests, cache, None)
+    more = extra(manifest_extra(plugin))
+    return wit.PluginManifest(version, instructions, offer, options, requests, cache, more)
 
 
 def changes(changed: Changes, plugin: Plugin) -> dynamic.Changes:
@@ -108,3 +114,5 @@ def _access(request: Request) -> wit.Access:
         case "secret":
             secret = wit.SecretRequest(subject, text(request.header), text(request.prefix))
             return wit.Access_Secret(secret)
+        case _:
+            raise ValueError(f"the WIT has no case for a {request.kind} request")

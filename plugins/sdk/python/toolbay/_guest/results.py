@@ -4,7 +4,7 @@ from wit_world.exports import prompts, resources, tools
 from wit_world.imports import toolbay_plugin_types as types
 
 from .. import _rounds
-from .._content import Content, Contents, Message, as_content
+from .._content import Content, Contents, Message, Messages, as_content
 from .._definitions import Resource
 from .._errors import Error, InvalidArguments, NotFound, expected
 from .._host import milliseconds
@@ -80,7 +80,10 @@ def read_result(read: list[Contents]) -> resources.ReadResult:
 
 def prompt_result(messages: list[Message]) -> prompts.PromptResult:
     lowered = [prompts.Message(prompts.Role[m.role.upper()], _content(m.content)) for m in messages]
-    return prompts.PromptResult(None, lowered, None)
+    if not isinstance(messages, Messages):
+        return prompts.PromptResult(None, lowered, None)
+    description = optional_text(messages.description)
+    return prompts.PromptResult(description, lowered, extra(present(_meta=messages.meta)))
 
 
 def message(error: Error) -> str:

@@ -8,7 +8,7 @@ import io
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
-from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.machinery import ExtensionFileLoader, ModuleSpec, SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -19,10 +19,12 @@ class Bundle:
     def __init__(self) -> None:
         self.files: dict[str, bytes] = {}
         self.folders: set[str] = set()
+        # The path under which each native module was linked into the component, by its name.
+        self.extensions: dict[str, str] = {}
 
-    def add(self, path: str) -> None:
-        """Takes in the file at this absolute path."""
-        with open(path, "rb") as file:
+    def add(self, path: str, source: str | None = None) -> None:
+        """Takes in the file at this absolute path, or puts the file `source` at that path."""
+        with open(source or path, "rb") as file:
             self.files[path] = zlib.compress(file.read())
         while path := path.rpartition("/")[0]:
             self.folders.add(path)
@@ -35,6 +37,8 @@ class Bundle:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
+        if library := self.extensions.get(name):
+            return ModuleSpec(name, ExtensionFileLoader(name, library), origin=library)
         stems = [f"{folder}/{name.rpartition('.')[2]}" for folder in path or sys.path]
         if name in sys.stdlib_module_names:
             # As on disk, the standard library comes first, even where it is not in the bundle.

@@ -4,7 +4,8 @@ import os
 import sys
 from collections.abc import Iterator
 
-# These need a screen, processes, TLS or native libraries, or serve only to develop Python itself.
+# These need a screen, processes or native libraries, or serve only to develop Python itself.
+# For `ssl` the SDK has a module of its own.
 _UNUSABLE = frozenset(
     """
     __hello__ __phello__ _aix_support _android_support _apple_support _ios_support _osx_support
@@ -44,7 +45,7 @@ def of_packages(root: str) -> Iterator[str]:
     return (path for path in _walk(root, frozenset({"bin"})) if not path.endswith(useless))
 
 
-def of_standard_library(root: str) -> Iterator[str]:
-    """The modules that could still be imported."""
+def not_yet_imported(root: str) -> Iterator[str]:
+    """The modules of the standard library, or of the SDK, that could still be imported."""
     loaded = {getattr(module, "__file__", None) for module in list(sys.modules.values())}
     return (path for path in _walk(root, _UNUSABLE) if path.endswith(".py") and path not in loaded)

@@ -4,7 +4,7 @@ import ast
 import contextlib
 import importlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from .. import _hints, _loaders
 from .bundle import Bundle
@@ -15,21 +15,38 @@ def libraries(bundle: Bundle, project: str, entry: str) -> None:
 
     The plugin's own modules are read but not run: one that is imported late may expect a call.
     """
-    waiting, seen = [entry], {entry}
-    while waiting:
-        name = waiting.pop()
-        stem = f"{project}/{name.replace('.', '/')}"
-        file = next((f for f in (f"{stem}/__init__.py", f"{stem}.py") if f in bundle.files), None)
+
+    def read(path: str) -> bytes | None:
+        file = f"{project}/{path}"
+        return bundle.read(file) if file in bundle.files else None
+
+    for name in named_modules(entry, read):
         top = f"{project}/{name.partition('.')[0]}"
-        if file:
-            package = name if file.endswith("/__init__.py") else name.rpartition(".")[0]
-            named = set(imported_names(ast.parse(bundle.read(file), file), package))
-            waiting += sorted(named - seen)
-            seen |= named
-        elif top not in bundle.folders and f"{top}.py" not in bundle.files:
+        if top not in bundle.folders and f"{top}.py" not in bundle.files:
             # The name may be an attribute, or optional. Any real failure repeats in the call.
             with contextlib.suppress(Exception):
                 importlib.import_module(name)
+
+
+def named_modules(entry: str, read: Callable[[str], bytes | None]) -> list[str]:
+    """All that the entry module may import, itself or through other modules of the project.
+
+    `read` returns the project's file at a relative path, if there is one.
+    """
+    waiting, seen = [entry], {entry}
+    while waiting:
+        name = waiting.pop()
+        stem = name.replace(".", "/")
+        for file, package in (
+            (f"{stem}/__init__.py", name),
+            (f"{stem}.py", name.rpartition(".")[0]),
+        ):
+            if (source := read(file)) is not None:
+                named = set(imported_names(ast.parse(source, file), package))
+                waiting += sorted(named - seen)
+                seen |= named
+                break
+    return sorted(seen)
 
 
 def imported_names(tree: ast.AST, package: str) -> Iterator[str]:
@@ -55,5 +72,5 @@ def loaders(project: str) -> None:
         if (getattr(module, "__file__", None) or "").startswith(f"{project}/"):
             for record in filter(_hints.is_record, list(vars(module).values())):
                 # Not every record is meant for JSON.
-                with contextlib.suppress(TypeError, NameError):
+                with contextlib.suppress(Exception):
                     _loaders.of(record)
