@@ -3,10 +3,10 @@ import { Failure } from "@toolbay/sdk";
 const MAX_MIB = 4;
 const HTML = /^(text\/html|application\/xhtml\+xml)$/;
 const TEXT = /^text\/|^application\/(.+\+)?(json|xml|javascript|yaml|toml|x-ndjson)$/;
+const UNPACKED_BY_FETCH = /^(identity|gzip|deflate|br)$/i;
 
 const HEADERS = {
   accept: "text/markdown, text/html;q=0.9, text/*;q=0.8, application/json;q=0.8, */*;q=0.1",
-  "accept-encoding": "identity",
   "user-agent": "toolbay-web/1.0",
 };
 
@@ -42,12 +42,13 @@ export async function download(wanted: string): Promise<Download> {
   const type = contentType.replace(/;.*/, "").trim().toLowerCase();
   const isHtml = HTML.test(type);
   const packing = response.headers.get("content-encoding") ?? "identity";
-  if (response.ok && packing === "identity" && (isHtml || TEXT.test(type))) {
+  const isUnpacked = UNPACKED_BY_FETCH.test(packing);
+  if (response.ok && isUnpacked && (isHtml || TEXT.test(type))) {
     const charset = /;\s*charset="?([^";\s]+)/i.exec(contentType)?.[1];
     return { url, isHtml, text: new TextDecoder(charset).decode(await readBody(response)) };
   }
   await response.body?.cancel();
   if (!response.ok) throw new Failure(`${url} answered with status ${status}`);
-  if (packing !== "identity") throw new Failure(`${url} came compressed with ${packing}, which was not asked for`);
+  if (!isUnpacked) throw new Failure(`${url} came compressed with ${packing}, which was not asked for`);
   throw new Failure(`${url} is ${type}; fetch_page reads only HTML, text, JSON and XML`);
 }

@@ -22,6 +22,7 @@ const ROUTES: Record<string, () => [type: string, body: string | Buffer]> = {
 const server = createServer(({ url = "" }, response) => {
   if (url === "/old") return response.writeHead(301, { location: "/docs/page" }).end();
   if (url === "/packed") return response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync("text"));
+  if (url === "/strange") return response.writeHead(200, { "content-encoding": "compress" }).end("text");
   const [type, body] = ROUTES[url]?.() ?? [];
   return response.writeHead(type ? 200 : 404, { "content-type": type ?? "text/html" }).end(body);
 });
@@ -40,6 +41,10 @@ test("returns JSON as it is", async () => {
   assert.equal(await read("/data"), `Page 1 of 1 of ${site}/data\n\n{"a": "<b>"}`);
 });
 
+test("reads a compressed response", async () => {
+  assert.match(await read("/packed"), /\n\ntext$/);
+});
+
 test("decodes the character set that the header names, or else UTF-8", async () => {
   assert.match(await read("/latin"), /café$/);
   assert.match(await read("/plain"), /café$/);
@@ -54,7 +59,7 @@ test("later pages come from the same copy, and the first fetches anew", async ()
 for (const [args, message] of [
   [{ url: "/missing" }, /missing answered with status 404/],
   [{ url: "/photo" }, /is image\/png; fetch_page reads only/],
-  [{ url: "/packed" }, /came compressed with gzip/],
+  [{ url: "/strange" }, /came compressed with compress/],
   [{ url: "/huge" }, /larger than the 4 MiB/],
   [{ url: "/data", page: 2 }, /has no page 2; the last is 1/],
   [{ url: "file:///notes.txt" }, /not an http or https URL/],

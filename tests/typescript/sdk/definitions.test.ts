@@ -72,7 +72,7 @@ test("the manifest holds options, requests and skills", () => {
   ]);
   assert.deepEqual(manifest.offer.skills[0].files.map(({ path, payload }) => [path, payload.tag]), [["SKILL.md", "text"], ["a.bin", "blob"]]);
   assert.deepEqual(manifest.listCache, { ttlMs: 5n, forEveryone: true });
-  assert.throws(() => new TestHost(new Plugin({ access: [{ net: "https://example.com" } as never] })), /the reason of/);
+  assert.throws(() => new TestHost(new Plugin({ access: [{ net: "https://example.com" } as never] })), /access\[0\]\.reason is missing/);
 });
 
 test("dynamic definitions are added, amended, hidden and served", async () => {

@@ -6,6 +6,7 @@ import { toStandardJsonSchema } from "@valibot/to-json-schema";
 import { type } from "arktype";
 import * as v from "valibot";
 import * as z from "zod";
+import { assertAccepted } from "./accepted.ts";
 
 /** A tool that returns its arguments. */
 function mirror(input: Schema, output?: Schema): { host: TestHost; input: JsonSchema; output: JsonSchema } {
@@ -14,21 +15,6 @@ function mirror(input: Schema, output?: Schema): { host: TestHost; input: JsonSc
   const host = new TestHost(plugin);
   const [{ inputSchema, outputSchema = "{}" }] = host.manifest.offer.tools;
   return { host, input: JSON.parse(inputSchema), output: JSON.parse(outputSchema) };
-}
-
-function assertAccepted(schema: JsonSchema, at: string): void {
-  for (const keyword of ["$schema", "const", "oneOf", "allOf", "$ref"]) assert.ok(!(keyword in schema), `${at} has ${keyword}`);
-  assert.ok(!Array.isArray(schema.type), `${at} has a list of types`);
-  if (schema.type !== "string") assert.equal(schema.format, undefined, at);
-  if (schema.type === "object") assert.equal(typeof schema.properties, "object", at);
-  if (schema.type === "array") assert.equal(typeof schema.items, "object", at);
-  for (const [name, property] of Object.entries(schema.properties ?? {})) {
-    assert.ok(property.type ?? property.anyOf?.every((each) => each.type && each.type !== "null"), `${at}.${name} has no type`);
-    assertAccepted(property, `${at}.${name}`);
-  }
-  for (const child of [schema.items, schema.additionalProperties, ...(schema.anyOf ?? []), ...(schema.prefixItems ?? [])]) {
-    if (typeof child === "object") assertAccepted(child, `${at}[]`);
-  }
 }
 
 const WORDS = {
@@ -91,6 +77,7 @@ const AWKWARD = {
 for (const [library, schema] of Object.entries(AWKWARD)) {
   test(`${library}: nothing that clients reject is listed`, () => {
     const { input, output } = mirror(schema, schema);
+    assert.doesNotMatch(JSON.stringify([input, output]), /\$ref/);
     assertAccepted(input, "input");
     assertAccepted(output, "output");
   });
@@ -149,5 +136,5 @@ test("the author's own JSON Schema is listed unchanged", () => {
 test("a schema that cannot serve says why", () => {
   assert.throws(() => mirror(z.string()), /must describe an object/);
   assert.throws(() => mirror(v.object({}) as never), /wrap it in toStandardJsonSchema/);
-  assert.throws(() => mirror({ name: z.string() } as never), /must describe an object/);
+  assert.throws(() => mirror({ name: z.string() } as never), /must be one schema, such as z.object/);
 });

@@ -1,91 +1,115 @@
-import { SourceMap, createRequire, isBuiltin } from "node:module";
-import { join, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
+import { realpathSync } from "node:fs";
+import { isBuiltin } from "node:module";
+import { join, relative } from "node:path";
+import { LINES_PLACEHOLDER, esbuild, placeOf } from "./esbuild.mjs";
+import { bundleWithLayer } from "./node/layer.mjs";
+import { readSettings } from "./node/settings.mjs";
+import { bundleForWeb } from "./node/web.mjs";
 import { BuildError } from "./progress.mjs";
-import { SDK, TOOLCHAIN } from "./project.mjs";
+import { TOOLCHAIN } from "./project.mjs";
 
 /** @typedef {{ code: string, table: import("../src/component/traceback.ts").LineTable }} Bundle */
+/** @typedef {import("./esbuild.mjs").Message} Message */
+/** @typedef {import("./esbuild.mjs").Output} Output */
 
-const LINES_PLACEHOLDER = JSON.stringify("toolbay: the table of lines");
-
-/** @param {import("./project.mjs").Project} project */
-function options(project) {
-  return {
-    entryPoints: [join(SDK, "src/component/index.ts")],
-    // The SDK is the one that matches this script and the WIT, whatever the project has installed.
-    alias: { "toolbay-entry": resolve(project.main), "@toolbay/sdk": join(SDK, "src/index.ts") },
-    inject: [join(SDK, "src/component/env.ts")],
-    define: {
-      TOOLBAY_VERSION: JSON.stringify(project.version),
-      TOOLBAY_LINES: LINES_PLACEHOLDER,
-      "process.env.NODE_ENV": '"production"',
-      global: "globalThis",
-    },
-    external: ["toolbay:*", "wasi:*"],
-    // The engine has the globals of a web worker.
-    platform: "browser",
-    conditions: ["worker", "module"],
-    target: "es2024",
-    format: "esm",
-    bundle: true,
-    sourcemap: "external",
-    outfile: "bundle.js",
-    write: false,
-    logLevel: "silent",
-  };
+/** @param {Message} message */
+function unresolved({ text = "" }) {
+  return /^Could not resolve "([^./].*)"$/.exec(text)?.[1];
 }
 
 /**
  * Replaces esbuild's advice on an import that it cannot resolve, which names its own options.
  *
- * @param {{ text: string }} message
+ * @param {Message} message
  */
 function withAdvice(message) {
-  const wanted = /^Could not resolve "([^./].*)"$/.exec(message.text)?.[1];
+  const wanted = unresolved(message);
   if (!wanted) return message;
   const name = wanted.split("/", wanted.startsWith("@") ? 2 : 1).join("/");
-  const text = isBuiltin(wanted)
-    ? "A plugin does not run in Node.js. It has the APIs of a web worker, and `files` from @toolbay/sdk."
-    : `Install it with "npm install ${name}".`;
-  return { ...message, notes: [{ text }] };
+  return { ...message, notes: [{ text: `Install it with "npm install ${name}".` }] };
+}
+
+/** @param {Message} error */
+function showsNodeCode(error) {
+  const wanted = unresolved(error) ?? "";
+  return isBuiltin(wanted) || wanted.startsWith("node:") || /\.node"/.test(error.text ?? "");
 }
 
 /**
- * @param {string} code
- * @param {string} sourceMap
+ * A project that names no platform is a web worker for as long as it can be one, as in Toolbay 1.0.
+ *
+ * @param {import("./project.mjs").Project} project
+ */
+async function bundleForItsPlatform(project) {
+  const settings = readSettings();
+  if (!settings.platform) {
+    const output = await bundleForWeb(project);
+    if (!output.errors.some(showsNodeCode)) return output;
+  }
+  return bundleWithLayer(project, settings);
+}
+
+/**
+ * Where the toolchain is installed says nothing in a traceback, and is not for those who get the component.
+ *
+ * @param {string} text
+ */
+function withoutToolchain(text) {
+  const folder = relative(".", join(realpathSync(TOOLCHAIN), "node_modules")).replaceAll("\\", "/");
+  return text.replaceAll(`${folder}/`, "toolchain/node_modules/");
+}
+
+/**
+ * @param {Output} output
  * @returns {Bundle["table"]}
  */
-function lineTable(code, sourceMap) {
-  const map = new SourceMap(JSON.parse(sourceMap));
-  const files = map.payload.sources;
-  const lines = code.split("\n").map((text, line) => {
-    const entry = map.findEntry(line, text.length - text.trimStart().length);
-    if (!("originalSource" in entry)) return null;
-    return /** @type {[number, number]} */ ([files.indexOf(entry.originalSource), entry.originalLine + 1]);
+function lineTable(output) {
+  const { sources } = output.map.payload;
+  const indexes = new Map(sources.map((file, index) => [file, index]));
+  const lines = output.code.split("\n").map((text, line) => {
+    const place = placeOf(output, line, text.length - text.trimStart().length);
+    return place ? /** @type {[number, number]} */ ([indexes.get(place.file), place.line]) : null;
   });
-  return { files, lines };
+  return { files: sources.map(withoutToolchain), lines };
+}
+
+/**
+ * The form that src/component/traceback.ts unpacks.
+ *
+ * @param {Bundle["table"]} table
+ */
+function pack({ files, lines }) {
+  let last = [-1, 0];
+  const steps = lines.map((origin) => {
+    if (!origin) return "-";
+    const [file, line = 0] = last;
+    last = origin;
+    return origin[0] === file ? String(origin[1] - line - 1 || "") : origin.join(":");
+  });
+  return { files, steps: steps.join() };
+}
+
+/**
+ * @param {"warning" | "error"} kind
+ * @param {Message[]} messages
+ */
+async function report(kind, messages) {
+  process.stderr.write((await esbuild().formatMessages(messages, { kind, color: process.stderr.isTTY })).join(""));
 }
 
 /**
  * Bundles the project, its packages and the SDK into one module.
  *
  * @param {import("./project.mjs").Project} project
+ * @param {{ warnings?: boolean }} options
  * @returns {Promise<Bundle>}
  */
-export async function bundle(project) {
-  const esbuild = createRequire(join(TOOLCHAIN, "package.json"))("esbuild");
-  const result = await esbuild.build(options(project)).catch((/** @type {unknown} */ failure) => failure);
-  if (!result.errors) throw result;
-  for (const [kind, messages] of [["warning", result.warnings], ["error", result.errors.map(withAdvice)]]) {
-    process.stderr.write((await esbuild.formatMessages(messages, { kind, color: process.stderr.isTTY })).join(""));
-  }
-  if (result.errors.length > 0) throw new BuildError(`${project.main} could not be bundled`);
+export async function bundle(project, { warnings = true } = {}) {
+  const output = await bundleForItsPlatform(project);
+  if (warnings) await report("warning", output.warnings);
+  await report("error", output.errors.map(withAdvice));
+  if (output.errors.length > 0) throw new BuildError(`${project.main} could not be bundled`);
 
-  const [{ text: sourceMap }, { text }] = result.outputFiles;
-  const table = lineTable(text, sourceMap);
-  const code = text.replace(LINES_PLACEHOLDER, () => JSON.stringify(JSON.stringify(table)));
-  // The engine cannot parse \p{...} in a regular expression. The rewrite keeps every line in place.
-  const compat = pathToFileURL(join(TOOLCHAIN, "node_modules/@bytecodealliance/jco/dist/engine-compat.js"));
-  const { rewriteUnicodePropertyEscapes } = await import(compat.href);
-  return { code: rewriteUnicodePropertyEscapes(code) ?? code, table };
+  const table = lineTable(output);
+  return { code: withoutToolchain(output.code).replace(LINES_PLACEHOLDER, () => JSON.stringify(JSON.stringify(pack(table)))), table };
 }

@@ -2,8 +2,9 @@ import { spawnSync } from "node:child_process";
 import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { BuildError } from "./progress.mjs";
-import { SDK, TOOLCHAIN } from "./project.mjs";
+import { COMPILER, SDK } from "./project.mjs";
 
 /**
  * Keeps what the plugin's top level printed or threw, with the author's files and lines.
@@ -20,18 +21,30 @@ function readable(output, { files, lines }) {
 }
 
 /**
+ * The engine cannot parse \p{...} in a regular expression. The rewrite keeps every line in place.
+ *
+ * @param {string} code
+ * @returns {Promise<string>}
+ */
+async function forEngine(code) {
+  const compat = pathToFileURL(join(COMPILER, "node_modules/@bytecodealliance/jco/dist/engine-compat.js"));
+  const { rewriteUnicodePropertyEscapes } = await import(compat.href);
+  return rewriteUnicodePropertyEscapes(code) ?? code;
+}
+
+/**
  * Runs the bundle's top level in the engine, and writes a snapshot of it as a component.
  *
  * @param {import("./bundle.mjs").Bundle} bundle
  * @param {string} out
  */
-export function componentize({ code, table }, out) {
+export async function componentize({ code, table }, out) {
   const folder = mkdtempSync(join(tmpdir(), "toolbay-"));
   try {
-    writeFileSync(join(folder, "bundle.js"), code);
+    writeFileSync(join(folder, "bundle.js"), await forEngine(code));
     cpSync(join(SDK, "wit"), join(folder, "wit"), { recursive: true });
     cpSync(join(SDK, "../../../wit"), join(folder, "wit/deps/toolbay"), { recursive: true });
-    const jco = join(TOOLCHAIN, "node_modules/@bytecodealliance/jco/dist/jco.js");
+    const jco = join(COMPILER, "node_modules/@bytecodealliance/jco/dist/jco.js");
     const args = ["componentize", "bundle.js", "--wit", "wit", "--disable", "fetch-event", "--out", resolve(out)];
     const node = ["--import", new URL("glue.mjs", import.meta.url).href, jco];
     const { status, stdout, stderr } = spawnSync(process.execPath, [...node, ...args], { cwd: folder, encoding: "utf8" });

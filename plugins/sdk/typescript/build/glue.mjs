@@ -9,7 +9,7 @@
 
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { TOOLCHAIN } from "./project.mjs";
+import { COMPILER } from "./project.mjs";
 
 const SPLICER = "node_modules/@bytecodealliance/componentize-js/lib/spidermonkey-embedding-splicer.js";
 const SLOW = "function _utf8AllocateAndEncode(";
@@ -22,7 +22,7 @@ const FAST = `${SLOW}text, allocate, memory) {
 }`;
 
 /** @type {{ splicer: { spliceBindings(...args: unknown[]): { jsBindings: string } } }} */
-const { splicer } = await import(pathToFileURL(join(TOOLCHAIN, SPLICER)).href);
+const { splicer } = await import(pathToFileURL(join(COMPILER, SPLICER)).href);
 const { spliceBindings } = splicer;
 
 splicer.spliceBindings = (/** @type {unknown[]} */ ...args) => {

@@ -1,31 +1,79 @@
-import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+/** Installs the toolchain into the folder that all projects share. */
+
+import { randomUUID } from "node:crypto";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { npm } from "./npm.mjs";
 import { BuildError, step } from "./progress.mjs";
-import { TOOLCHAIN } from "./project.mjs";
+import { SDK, installedFolder } from "./project.mjs";
+import { BUNDLER_TRIAL, COMPILER_TRIAL, tryOut } from "./trial.mjs";
+
+/** No install takes this long, so an older draft is what a killed build left. */
+const DRAFT_LIFETIME_MS = 24 * 60 * 60 * 1000;
+
+/** @param {string} folder */
+function remove(folder) {
+  rmSync(folder, { recursive: true, force: true });
+}
+
+/** @param {string} toolchains */
+function sweepDrafts(toolchains) {
+  for (const name of readdirSync(toolchains)) {
+    if (!/^typescript-.*\.draft$/.test(name)) continue;
+    const draft = statSync(join(toolchains, name), { throwIfNoEntry: false });
+    if (draft && Date.now() - draft.mtimeMs > DRAFT_LIFETIME_MS) remove(join(toolchains, name));
+  }
+}
 
 /**
- * Runs npm through the shell, since on Windows it is a script.
+ * Installs beside the folder, tries the result and then renames, so that a folder that exists is whole.
  *
- * @param {string} command
- * @param {string} cwd
+ * @param {string} source The SDK's folder that holds the lock file.
+ * @param {string} folder
+ * @param {string} trial
  */
-function install(command, cwd) {
-  const { status } = spawnSync(`${command} --no-audit --no-fund`, { cwd, shell: true, stdio: ["ignore", 2, 2] });
-  if (status !== 0) throw new BuildError(`the packages were not installed; run "${command}" in ${cwd}`);
+function installInto(source, folder, trial) {
+  const draft = `${folder}.${randomUUID()}.draft`;
+  try {
+    mkdirSync(draft, { recursive: true });
+  } catch (error) {
+    throw new BuildError(`the folder for toolchains cannot be written: ${/** @type {Error} */ (error).message}`);
+  }
+  try {
+    sweepDrafts(dirname(folder));
+    for (const file of ["package.json", "package-lock.json"]) copyFileSync(join(SDK, source, file), join(draft, file));
+    if (!npm("ci --ignore-scripts --include=optional --prefer-offline", { cwd: draft })) {
+      throw new BuildError("npm could not install the toolchain, for the reason that it gives above");
+    }
+    tryOut(draft, trial);
+    renameSync(draft, folder);
+  } catch (error) {
+    // Another build may have finished the same install first.
+    if (!existsSync(folder)) throw error;
+  } finally {
+    remove(draft);
+  }
 }
 
-/** Installs jco and esbuild, unless this lock file is already installed for this platform. */
-export async function installToolchain() {
-  const stamp = join(TOOLCHAIN, "node_modules", ".installed");
-  const wanted = `${process.platform} ${process.arch}\n${readFileSync(join(TOOLCHAIN, "package-lock.json"), "utf8")}`;
-  if (existsSync(stamp) && readFileSync(stamp, "utf8") === wanted) return;
-  await step("Installing the toolchain, once for this project", () => install("npm ci --ignore-scripts --include=optional", TOOLCHAIN));
-  writeFileSync(stamp, wanted);
+/**
+ * @param {string} what
+ * @param {string} source
+ * @param {string} trial
+ */
+async function installOnce(what, source, trial) {
+  const folder = installedFolder(source);
+  if (!existsSync(folder)) await step(`Installing ${what} into ${dirname(folder)}, once`, () => installInto(source, folder, trial));
 }
 
-/** Installs the project's dependencies, unless those that are there satisfy its package.json. */
-export async function installDependencies() {
-  if (spawnSync("npm ls --depth=0", { shell: true, stdio: "ignore" }).status === 0) return;
-  await step("Installing the project's dependencies", () => install("npm install", process.cwd()));
+export function installBundler() {
+  return installOnce("the bundler", "toolchain", BUNDLER_TRIAL);
+}
+
+export function installCompiler() {
+  return installOnce("the compiler", "toolchain/compiler", COMPILER_TRIAL);
+}
+
+/** Toolbay 1.0 installed a toolchain in each project. */
+export function removeProjectsToolchain() {
+  remove(".toolbay/plugins/sdk/typescript/toolchain/node_modules");
 }

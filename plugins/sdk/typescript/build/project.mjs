@@ -1,10 +1,30 @@
+import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { BuildError } from "./progress.mjs";
 
 export const SDK = fileURLToPath(new URL("..", import.meta.url));
-export const TOOLCHAIN = join(SDK, "toolchain");
+
+// The variable is made absolute for the processes that the build starts in other folders.
+const TOOLCHAINS = resolve(process.env.TOOLBAY_TOOLCHAINS || ".toolbay/toolchains");
+process.env.TOOLBAY_TOOLCHAINS = TOOLCHAINS;
+
+/**
+ * Where the packages of one of the SDK's lock files are installed, for all projects.
+ *
+ * @param {string} source The SDK's folder that holds the lock file.
+ */
+export function installedFolder(source) {
+  const lock = readFileSync(join(SDK, source, "package-lock.json"));
+  const hash = createHash("sha256").update(lock).digest("hex").slice(0, 16);
+  return join(TOOLCHAINS, `typescript-${hash}-${process.platform}-${process.arch}`);
+}
+
+/** What bundling needs. It is small, so the quick check does not wait for the compiler. */
+export const TOOLCHAIN = installedFolder("toolchain");
+/** What turns a bundle into a component. */
+export const COMPILER = installedFolder("toolchain/compiler");
 
 /** @typedef {{ name: string, version: string, main: string }} Project */
 
@@ -12,7 +32,8 @@ export const TOOLCHAIN = join(SDK, "toolchain");
 export function readProject() {
   let manifest;
   try {
-    manifest = JSON.parse(readFileSync("package.json", "utf8"));
+    // npm takes a file with a byte order mark.
+    manifest = JSON.parse(readFileSync("package.json", "utf8").replace(/^\uFEFF/, ""));
   } catch (error) {
     throw new BuildError(`package.json cannot be read: ${/** @type {Error} */ (error).message}`);
   }

@@ -10,10 +10,12 @@
 
 import { Failure } from "./failure.ts";
 import { host } from "./host.ts";
-import { type JsonObject, isObject, parseOptional } from "./json.ts";
+import { type JsonObject, isObject } from "./json.ts";
 import { pauseToAsk, track } from "./round.ts";
 import { Input } from "./schema/input.ts";
 import { type Parsed, type Schema } from "./schema/standard.ts";
+import { parseExact } from "./values/read.ts";
+import { wellFormed } from "./values/write.ts";
 import type { InputKind } from "./wit.ts";
 
 /** What the user did with a form. */
@@ -53,15 +55,17 @@ type Reader<T> = (answer: JsonObject) => T | undefined | Promise<T | undefined>;
 /** An answer that does not have the expected shape counts as none, and is asked for again. */
 function request<T>(key: string, kind: InputKind, params: object, read: Reader<T>): Promise<T> {
   return track(async () => {
-    const answer = parseOptional(host().context.answer(key));
+    const json = host().context.answer(key) ?? "null";
+    // The SDK checks a form's integers. Other answers go to the handler, which expects no bigint.
+    const answer: unknown = kind === "form" ? parseExact(json) : JSON.parse(json);
     const value = isObject(answer) ? await read(answer) : undefined;
-    return value ?? pauseToAsk({ key, kind, params: JSON.stringify(params) });
+    return value ?? pauseToAsk({ key, kind, params: wellFormed(JSON.stringify(params)) });
   });
 }
 
 /** Asks the user to fill in an object of strings, numbers, booleans and enums. */
 export function form<S extends Schema>(key: string, message: string, schema: S): Promise<Answer<Parsed<S>>> {
-  const input = new Input(schema);
+  const input = new Input(schema, "form");
   return request(key, "form", { message, requestedSchema: input.listed }, async ({ action, content }) => {
     if (action === "decline" || action === "cancel") return new Answer<Parsed<S>>(action);
     if (action !== "accept") return undefined;

@@ -1,7 +1,14 @@
+import { wellFormed } from "./values/write.ts";
+
 export type JsonObject = Record<string, unknown>;
 
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Sets an own property, where assigning to `__proto__` would change the object's prototype. */
+export function define(object: object, key: string, value: unknown): void {
+  Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
 export function parseOptional<T>(json: string | undefined): T | undefined {
@@ -15,7 +22,7 @@ export function unlessEmpty<T extends object>(members: T): T | undefined {
 
 /** The `extra` field of a WIT record. */
 export function extra(members: JsonObject): string | undefined {
-  return unlessEmpty(members) && JSON.stringify(members);
+  return unlessEmpty(members) && wellFormed(JSON.stringify(members));
 }
 
 /** A time as WIT's `u64`, which would wrap a negative number round. */

@@ -1,6 +1,7 @@
 /** Messages to clients. For the operator's log, use `console`. */
 
 import { host } from "./host.ts";
+import { wellFormed } from "./values/write.ts";
 import type { Level, ListKind } from "./wit.ts";
 
 /** Reports progress, if the client asked for it. `done` must rise from one report to the next. */
@@ -10,7 +11,7 @@ export function progress(done: number, total?: number, message?: string): void {
 
 /** Sends text, or any JSON value, to the client's log. */
 export function log(level: Level, data: unknown): void {
-  host().notify.log(level, JSON.stringify(data ?? null));
+  host().notify.log(level, wellFormed(JSON.stringify(data ?? null)));
 }
 
 /** Tells clients to fetch a list again, and the host to run the function given to `dynamic`. */

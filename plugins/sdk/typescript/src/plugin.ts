@@ -1,4 +1,6 @@
-import type { PluginOptions } from "./manifest.ts";
+import { callable, misshapen, warn } from "./checks.ts";
+import { isObject } from "./json.ts";
+import { type PluginOptions, checkOptions } from "./manifest.ts";
 import { Prompt, type PromptOptions } from "./prompt.ts";
 import { type Entries, type Kind, Registry, entries } from "./registry.ts";
 import { ResourceEntry, type ResourceOptions } from "./resource.ts";
@@ -46,7 +48,9 @@ export class Plugin extends Registry {
 
   constructor(options: PluginOptions = {}) {
     super();
-    this[settings] = { ...options };
+    if (!isObject(options)) warn(misshapen("the argument of new Plugin()", "an object of options", options).message);
+    this[settings] = isObject(options) ? { ...options } : {};
+    checkOptions(this[settings]);
   }
 
   /**
@@ -54,6 +58,7 @@ export class Plugin extends Registry {
    * when the plugin loads, after each `notify.listChanged`, and to find the handler of what it added.
    */
   dynamic(change: (changes: Changes) => void | Promise<void>): void {
+    callable(change, "the argument of dynamic()");
     this[settings].dynamic = change;
   }
 }

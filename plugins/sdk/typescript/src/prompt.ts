@@ -1,5 +1,6 @@
+import { blaming } from "./checks.ts";
 import { type Content, Message } from "./content.ts";
-import { type Completer, type Described, common } from "./definition.ts";
+import { type Completer, DESCRIBED, type Described, checkDefinition, common, completers, schema } from "./definition.ts";
 import { extra } from "./json.ts";
 import { Input } from "./schema/input.ts";
 import type { Parsed, Schema } from "./schema/standard.ts";
@@ -11,6 +12,8 @@ export interface PromptOptions<I = Schema> extends Described {
   /** Completers, by the name of the argument. */
   complete?: Record<string, Completer>;
 }
+
+const SHAPES = { ...DESCRIBED, input: schema, complete: completers };
 
 /** Text or content by itself is the user's message. */
 export type PromptOutput = string | Content | Message | (string | Content | Message)[];
@@ -24,9 +27,10 @@ export class Prompt {
   readonly #input: Input;
 
   constructor(name: string, options: PromptOptions, handler: Prompt["handler"]) {
+    const subject = checkDefinition("prompt", name, options, handler, SHAPES);
     this.options = options;
     this.handler = handler;
-    this.#input = new Input(options.input);
+    this.#input = blaming(`${subject}: options.input`, () => new Input(options.input));
     const { properties = {}, required = [] } = this.#input.listed;
     this.definition = {
       ...common(name, options),

@@ -1,3 +1,4 @@
+import { DefinitionError } from "./checks.ts";
 import { Prompt, type PromptHandler, type PromptOptions } from "./prompt.ts";
 import { ResourceEntry, type ResourceHandler, type ResourceOptions } from "./resource.ts";
 import type { Schema } from "./schema/standard.ts";
@@ -28,7 +29,7 @@ export class Registry {
   readonly [entries] = new Entries();
 
   protected checkFree(kind: Kind, name: string): void {
-    if (this[entries][kind].has(name)) throw new Error(`${name} is registered twice`);
+    if (this[entries][kind].has(name)) throw new DefinitionError(`${name} is registered twice`);
   }
 
   /**

@@ -1,8 +1,10 @@
+import { anything, blaming, callable, listOf, optional, text } from "./checks.ts";
 import { Contents, contentsAt } from "./content.ts";
-import { type Completer, type Resource, resourceDefinition } from "./definition.ts";
+import { type Completer, DESCRIBED, type Resource, checkDefinition, completers, resourceDefinition, schema } from "./definition.ts";
 import { milliseconds } from "./json.ts";
 import { Input } from "./schema/input.ts";
 import type { Parsed, Schema } from "./schema/standard.ts";
+import { checkVariables } from "./template.ts";
 import type * as wit from "./wit.ts";
 
 export interface ResourceOptions<I = Schema> extends Omit<Resource, "uri"> {
@@ -15,6 +17,18 @@ export interface ResourceOptions<I = Schema> extends Omit<Resource, "uri"> {
   /** Makes this `ui://` resource an MCP App, whose page may connect to these origins. */
   app?: string[];
 }
+
+const SHAPES = {
+  ...DESCRIBED,
+  name: text,
+  mimeType: optional(text),
+  input: schema,
+  list: optional(callable),
+  complete: completers,
+  app: optional(listOf(text)),
+  // A whole `Resource` may serve as the options.
+  uri: anything,
+};
 
 export type ResourceOutput = string | Uint8Array | Contents | Contents[];
 
@@ -41,10 +55,11 @@ export class ResourceEntry {
   readonly #resource: Resource;
 
   constructor(uri: string, options: ResourceOptions, handler: ResourceEntry["handler"]) {
-    if (typeof options.name !== "string") throw new TypeError(`the resource ${uri} needs a name`);
+    const subject = checkDefinition("resource", uri, options, handler, SHAPES);
     this.options = options;
     this.handler = handler;
-    this.#input = new Input(options.input);
+    this.#input = blaming(`${subject}: options.input`, () => new Input(options.input));
+    checkVariables(uri, this.#input);
     this.#resource = { ...options, uri };
     if (options.app) {
       this.#resource.mimeType = "text/html;profile=mcp-app";

@@ -1,5 +1,6 @@
 /** Routes each of the host's calls to the author's handler. */
 
+import { DefinitionError } from "./checks.ts";
 import { Content } from "./content.ts";
 import type { Eventually } from "./eventually.ts";
 import { Failure, toFailure } from "./failure.ts";
@@ -33,19 +34,20 @@ export class Runtime {
   readonly #plugin: Plugin;
 
   constructor(plugin: Plugin, version: string) {
-    if (!(plugin instanceof Plugin)) throw new TypeError("the entry file's default export must be a Plugin");
+    if (!(plugin instanceof Plugin)) throw new DefinitionError("the entry file's default export must be a Plugin");
     this.#plugin = plugin;
     this.manifest = manifest(version, plugin[settings], plugin[entries].offer());
   }
 
-  async #changes(): Promise<Changes> {
+  /** Runs the function given to `dynamic`. */
+  async changes(): Promise<Changes> {
     const changes = new Changes(this.#plugin[entries]);
     await this.#plugin[settings].dynamic?.(changes);
     return changes;
   }
 
   async #find<T>(kind: (entries: Entries) => Map<string, T>, name: string): Promise<T> {
-    const found = kind(this.#plugin[entries]).get(name) ?? kind((await this.#changes())[entries]).get(name);
+    const found = kind(this.#plugin[entries]).get(name) ?? kind((await this.changes())[entries]).get(name);
     if (!found) throw Failure.notFound(`no handler serves ${name}`);
     return found;
   }
@@ -81,7 +83,7 @@ export class Runtime {
 
   current(): Fallible<{ offer: wit.Offer; hidden: string[] }> {
     return attempt(async () => {
-      const changes = await this.#changes();
+      const changes = await this.changes();
       return { offer: changes[entries].offer(), hidden: changes[hidden] };
     });
   }

@@ -1,10 +1,12 @@
+import { blaming, flag, oneOf, optional, text } from "./checks.ts";
 import { Content, toContent } from "./content.ts";
-import { type Described, common } from "./definition.ts";
+import { DESCRIBED, type Described, checkDefinition, common, schema } from "./definition.ts";
 import { type Eventually, andThen } from "./eventually.ts";
-import { type JsonObject, extra, isObject } from "./json.ts";
+import { type JsonObject, extra } from "./json.ts";
 import { Input } from "./schema/input.ts";
 import { Output } from "./schema/output.ts";
 import type { Accepted, Parsed, Schema } from "./schema/standard.ts";
+import { toJson, wellFormed } from "./values/write.ts";
 import type * as wit from "./wit.ts";
 
 export interface ToolOptions<I = Schema, O = Schema> extends Described {
@@ -25,6 +27,18 @@ export interface ToolOptions<I = Schema, O = Schema> extends Described {
   /** The `ui://` resource of the MCP App that shows the results. */
   app?: string;
 }
+
+const SHAPES = {
+  ...DESCRIBED,
+  input: schema,
+  output: schema,
+  readOnly: optional(flag),
+  destructive: optional(flag),
+  idempotent: optional(flag),
+  openWorld: optional(flag),
+  task: optional(oneOf("never", "optional", "always")),
+  app: optional(text),
+};
 
 interface ResultParts {
   content?: (string | Content)[];
@@ -56,27 +70,30 @@ function partsOf(value: unknown): ResultParts {
   return items.some((item) => item instanceof Content) ? { content: items as Content[] } : { structured: value };
 }
 
-function resultOf({ content = [], isError = false, meta }: ResultParts, structured: unknown): wit.ToolResult {
-  return {
-    content: content.map(toContent),
-    structured: structured === undefined ? undefined : JSON.stringify(structured),
-    isError,
-    extra: meta && extra({ _meta: meta }),
-  };
+function resultOf({ content = [], isError = false, meta }: ResultParts, structured: string | undefined): wit.ToolResult {
+  return { content: content.map(toContent), structured, isError, extra: meta && extra({ _meta: meta }) };
+}
+
+/** Structured content is an object, so what is written as anything else goes under `result`. */
+function freeForm(value: unknown): string {
+  const json = toJson(value);
+  return json.startsWith("{") ? json : `{"result":${json}}`;
 }
 
 export class Tool {
   readonly definition: wit.ToolDefinition;
   readonly options: ToolOptions;
   readonly handler: ToolHandler<Schema, undefined>;
-  readonly #input: Input;
+  readonly input: Input;
   readonly #output: Output | undefined;
 
   constructor(name: string, options: ToolOptions, handler: Tool["handler"]) {
+    const subject = checkDefinition("tool", name, options, handler, SHAPES);
+    const { input, output } = options;
     this.options = options;
     this.handler = handler;
-    this.#input = new Input(options.input);
-    this.#output = options.output && new Output(options.output);
+    this.input = blaming(`${subject}: options.input`, () => new Input(input));
+    this.#output = output && blaming(`${subject}: options.output`, () => new Output(output));
     const meta = options.app ? { ...options.meta, ui: { resourceUri: options.app, ...(options.meta?.ui as object) } } : options.meta;
     const annotations = {
       readOnlyHint: options.readOnly,
@@ -86,14 +103,14 @@ export class Tool {
     };
     this.definition = {
       ...common(name, { ...options, meta }, annotations),
-      inputSchema: JSON.stringify(this.#input.listed),
-      outputSchema: this.#output && JSON.stringify(this.#output.listed),
+      inputSchema: wellFormed(JSON.stringify(this.input.listed)),
+      outputSchema: this.#output && wellFormed(JSON.stringify(this.#output.listed)),
       task: options.task ?? "never",
     };
   }
 
   call(json: string): Eventually<wit.ToolResult> {
-    return andThen(this.#input.parse(JSON.parse(json)), this.#handle);
+    return andThen(this.input.parse(json), this.#handle);
   }
 
   readonly #handle = (args: unknown): Eventually<wit.ToolResult> => andThen(this.handler(args as JsonObject), this.#finish);
@@ -103,7 +120,7 @@ export class Tool {
     if (typeof value === "string" && !output) return { content: [Content.text(value)], isError: false };
     const parts = value instanceof ToolResult ? value.parts : output ? { structured: value } : partsOf(value);
     const { structured } = parts;
-    if (output && !parts.isError) return andThen(output.shape(structured), (shaped) => resultOf(parts, shaped));
-    return resultOf(parts, structured === undefined || isObject(structured) ? structured : { result: structured });
+    if (output && !parts.isError) return andThen(output.write(structured), (json) => resultOf(parts, json));
+    return resultOf(parts, structured === undefined ? undefined : freeForm(structured));
   };
 }

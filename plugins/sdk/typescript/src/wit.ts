@@ -65,6 +65,7 @@ export interface Manifest {
   options: { name: string; description: string; defaultValue?: string; required: boolean }[];
   requests: { access: Access; reason: string }[];
   listCache?: CacheHint;
+  extra?: string;
 }
 
 export interface ResourceContents {

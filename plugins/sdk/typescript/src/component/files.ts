@@ -1,8 +1,9 @@
-/** Files, through WASI. The host keeps each path within the folder that it was opened from. */
+/** The SDK's `files`, through WASI. */
 
-import { type Descriptor, getDirectories } from "wasi:filesystem/preopens@0.2.0";
+import type { Descriptor } from "wasi:filesystem/preopens@0.2.0";
 import { Failure } from "../failure.ts";
 import type { FolderEntry, Host } from "../host.ts";
+import { errorCode, locate } from "./mounts.ts";
 
 const CHUNK = 1 << 20;
 const FOLLOW = { symlinkFollow: true };
@@ -17,19 +18,13 @@ const REASONS: Record<string, string> = {
   exist: "it exists already",
 };
 
-/** The granted folders, each ending in `/`, innermost first. */
-let mounts: { folder: Descriptor; prefix: string }[] | undefined;
-
 function at<T>(path: string, operation: (folder: Descriptor, relative: string) => T): T {
-  mounts ??= getDirectories()
-    .map(([folder, mount]) => ({ folder, prefix: mount.replace(/\/?$/, "/") }))
-    .sort((a, b) => b.prefix.length - a.prefix.length);
-  const mount = mounts.find(({ prefix }) => `${path}/`.startsWith(prefix));
-  if (!mount) throw new Failure(`${path} is in no granted folder; the operator can grant one with "toolbay grant"`);
+  const place = locate(path);
+  if (!place) throw new Failure(`${path} is in no granted folder; the operator can grant one with "toolbay grant"`);
   try {
-    return operation(mount.folder, path.slice(mount.prefix.length) || ".");
+    return operation(...place);
   } catch (error) {
-    const { payload: code } = error as { payload?: string };
+    const code = errorCode(error);
     if (code === undefined) throw error;
     const message = `${path}: ${REASONS[code] ?? code}`;
     throw code === "no-entry" ? Failure.notFound(message) : new Failure(message);
@@ -77,7 +72,7 @@ function remove(folder: Descriptor, path: string): void {
   try {
     folder.removeDirectoryAt(path);
   } catch (error) {
-    if ((error as { payload?: string }).payload !== "not-directory") throw error;
+    if (errorCode(error) !== "not-directory") throw error;
     folder.unlinkFileAt(path);
   }
 }

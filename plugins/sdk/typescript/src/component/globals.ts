@@ -5,10 +5,13 @@
  * traceback. What is harmless there gets a stand-in, and the rest throws.
  */
 
+import "./aborts.ts";
+import "./gaps.ts";
 import { hasHost, outsideCall } from "../host.ts";
 import { catchingStrays } from "../stray.ts";
 import { followingRedirects, keepingRedirectOption } from "./fetch.ts";
-import { send } from "./http.ts";
+import { exchange } from "./http.ts";
+import { toResponse } from "./response.ts";
 
 type Method = (...args: never[]) => unknown;
 
@@ -21,7 +24,7 @@ function duringBuild<Name extends string>(owner: Record<Name, Method>, name: Nam
   };
 }
 
-globalThis.fetch = followingRedirects(send);
+globalThis.fetch = followingRedirects(async (request) => toResponse(request, await exchange(request)));
 globalThis.Request = keepingRedirectOption(Request);
 
 for (const name of ["setTimeout", "setInterval", "queueMicrotask"] as const) {

@@ -4,30 +4,54 @@
  */
 
 import { handle } from "wasi:http/outgoing-handler@0.2.10";
-import { Fields, type FutureIncomingResponse, type IncomingResponse, OutgoingBody, OutgoingRequest } from "wasi:http/types@0.2.10";
+import { Fields, type FutureIncomingResponse, OutgoingBody, OutgoingRequest } from "wasi:http/types@0.2.10";
+import { setAlarm } from "./alarms.ts";
 import type { Exchange } from "./fetch.ts";
+import { endWithCall } from "./leftovers.ts";
+
+export interface Answer {
+  status: number;
+  headers: [name: string, value: string][];
+  /** The next part of the body, as it was sent. Nothing at its end, or after `close`. */
+  read(): Promise<Uint8Array | undefined>;
+  close(): void;
+}
 
 /** The most that WASI takes in one blocking write. */
 const WRITE_SIZE = 4096;
 const READ_SIZE = 1n << 20n;
 const LONGEST_WAIT_MS = 16;
-const WITHOUT_BODY = [204, 205, 304];
 
+/** The codes by which packages tell a failure that is worth another try. */
+const NODE_CODES: [RegExp, string][] = [
+  [/denied|prohibited/, "EACCES"],
+  [/refused/, "ECONNREFUSED"],
+  [/timeout/, "ETIMEDOUT"],
+  [/DNS|not-found/, "ENOTFOUND"],
+  [/unavailable|unroutable/, "EHOSTUNREACH"],
+  [/certificate/, "UNABLE_TO_VERIFY_LEAF_SIGNATURE"],
+  [/URI/, "ERR_INVALID_URL"],
+];
+
+/** The case of the error that a WASI call has thrown. That of a stream may come with a handle, which is dropped. */
 function tagOf(error: unknown): string | undefined {
-  return (error as { payload?: { tag: string } } | undefined)?.payload?.tag;
+  const { payload } = (error ?? {}) as { payload?: { tag: string; val?: Partial<Disposable> } };
+  payload?.val?.[Symbol.dispose]?.();
+  return payload?.tag;
 }
 
-function failed(url: string, code: string): TypeError {
-  return new TypeError(`${url} failed: ${code.replaceAll("-", " ")}`);
+function failed(url: string, tag: string): TypeError {
+  const reason = tag.replaceAll("-", " ");
+  const code = NODE_CODES.find(([pattern]) => pattern.test(tag))?.[1] ?? "ECONNRESET";
+  return new TypeError(`${url} failed: ${reason}`, { cause: Object.assign(new Error(reason), { code }) });
 }
 
 /** Tries again after ever longer timers, since the engine's event loop cannot wait on our handles. */
-async function until<T>(signal: AbortSignal, attempt: () => T | undefined): Promise<T> {
+async function until<T>(attempt: () => T | undefined): Promise<T> {
   for (let wait = 0; ; wait = Math.min(wait + 1, LONGEST_WAIT_MS)) {
-    if (signal.aborted) throw signal.reason;
     const value = attempt();
     if (value !== undefined) return value;
-    await new Promise((resolve) => setTimeout(resolve, wait));
+    await new Promise<void>((wake) => setAlarm(wait, wake));
   }
 }
 
@@ -35,83 +59,142 @@ function writeBody(outgoing: OutgoingBody, bytes: Uint8Array): void {
   try {
     using stream = outgoing.write();
     for (let at = 0; at < bytes.length; at += WRITE_SIZE) stream.blockingWriteAndFlush(bytes.subarray(at, at + WRITE_SIZE));
-  } catch {
+  } catch (error) {
     // The response says why.
+    tagOf(error);
     return outgoing[Symbol.dispose]();
   }
   OutgoingBody.finish(outgoing, undefined);
 }
 
-function start({ url, method, headers, body }: Exchange): FutureIncomingResponse {
-  const { protocol, host, pathname, search, username, password } = new URL(url);
-  if (!["http:", "https:"].includes(protocol) || username || password) {
-    throw new TypeError(`${url} is not an http or https URL without credentials`);
-  }
+function fieldsOf({ method, headers, body }: Exchange): Fields {
   const fields = new Fields();
-  const sent = [...headers].filter(([name]) => name !== "content-length");
-  if (body) sent.push(["content-length", String(body.byteLength)]);
+  const sent = headers.filter(([name]) => name !== "content-length");
+  if (body || ["POST", "PUT", "PATCH"].includes(method)) sent.push(["content-length", String(body?.length ?? 0)]);
   for (const [name, value] of sent) {
     try {
       fields.append(name, Uint8Array.from(value, (character) => character.charCodeAt(0)));
     } catch (error) {
       // As in a browser, headers such as `host` and `connection` are left out.
-      if (tagOf(error) !== "forbidden") throw new TypeError(`the header ${name} cannot be sent`, { cause: error });
+      if (tagOf(error) === "forbidden") continue;
+      fields[Symbol.dispose]();
+      throw new TypeError(`the header ${name} cannot be sent`, { cause: error });
     }
   }
-  const request = new OutgoingRequest(fields);
-  request.setMethod({ tag: "other", val: method });
-  request.setScheme({ tag: protocol === "https:" ? "HTTPS" : "HTTP" });
-  request.setAuthority(host);
-  request.setPathWithQuery(pathname + search);
+  return fields;
+}
+
+function start(exchange: Exchange): FutureIncomingResponse {
+  const { url, target, method, body } = exchange;
+  const { protocol, host, pathname, search, username, password } = new URL(url);
+  if (!["http:", "https:"].includes(protocol) || username || password) {
+    throw new TypeError(`${url} is not an http or https URL without credentials`);
+  }
+  const request = new OutgoingRequest(fieldsOf(exchange));
+  try {
+    request.setMethod({ tag: "other", val: method });
+    request.setScheme({ tag: protocol === "https:" ? "HTTPS" : "HTTP" });
+    request.setAuthority(host);
+    request.setPathWithQuery(target ?? pathname + search);
+  } catch {
+    request[Symbol.dispose]();
+    throw failed(url, "HTTP-request-URI-invalid");
+  }
   const outgoing = body && request.body();
   let future: FutureIncomingResponse;
   try {
     future = handle(request, undefined);
   } catch (error) {
+    outgoing?.[Symbol.dispose]();
     throw failed(url, tagOf(error) ?? String(error));
   }
-  if (outgoing) writeBody(outgoing, new Uint8Array(body));
+  if (outgoing) writeBody(outgoing, body);
   return future;
 }
 
-function bodyOf(response: IncomingResponse, { url, signal }: Exchange): ReadableStream<Uint8Array> {
-  const body = response.consume();
-  const stream = body.stream();
-  let open = true;
-  function close(): void {
-    if (open) for (const resource of [stream, body]) resource[Symbol.dispose]();
-    open = false;
+/** The handles of one exchange. */
+class Held {
+  isOpen = true;
+  /** Why it was closed, if its owner did not do that. */
+  #failure: { reason: unknown } | undefined;
+  readonly #resources: Disposable[] = [];
+  readonly #forget: () => void;
+
+  constructor({ url, signal }: Exchange) {
+    const abort = (): void => this.fail(signal.reason);
+    const forget = endWithCall(() => this.fail(failed(url, "the call that made the request has ended")));
+    signal.addEventListener("abort", abort);
+    this.#forget = () => {
+      forget();
+      signal.removeEventListener("abort", abort);
+    };
   }
-  function read(): Uint8Array | null | undefined {
-    try {
-      const chunk = open ? stream.read(READ_SIZE) : null;
-      return chunk?.length === 0 ? undefined : chunk;
-    } catch (error) {
-      if (tagOf(error) === "closed") return null;
-      throw failed(url, "the response was cut short");
-    }
+
+  add<T extends Disposable>(resource: T): T {
+    this.#resources.push(resource);
+    return resource;
   }
-  async function pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
-    const chunk = await until(signal, read).catch((error: unknown) => {
-      close();
-      throw error;
-    });
-    if (chunk) return controller.enqueue(chunk);
-    if (open) controller.close();
-    close();
+
+  /** The last comes first, since a handle must be dropped before the one that it was made from. */
+  drop(): void {
+    for (const resource of this.#resources.splice(0).reverse()) resource[Symbol.dispose]();
   }
-  return new ReadableStream({ pull, cancel: close });
+
+  close(): void {
+    if (!this.isOpen) return;
+    this.isOpen = false;
+    this.drop();
+    this.#forget();
+  }
+
+  fail(reason: unknown): void {
+    this.#failure ??= { reason };
+    this.close();
+  }
+
+  check(): void {
+    if (this.#failure) throw this.#failure.reason;
+  }
 }
 
-export async function send(exchange: Exchange): Promise<Response> {
-  using future = start(exchange);
-  using arrival = future.subscribe();
-  const { val: outcome } = await until(exchange.signal, () => (arrival.ready() ? future.get() : undefined));
-  if (outcome.tag === "err") throw failed(exchange.url, outcome.val.tag);
+async function receive(future: FutureIncomingResponse, held: Held, url: string): Promise<Answer> {
+  const arrival = held.add(future.subscribe());
+  const { val: outcome } = await until(() => {
+    held.check();
+    return arrival.ready() ? future.get() : undefined;
+  });
+  held.drop();
+  if (outcome.tag === "err") throw failed(url, outcome.val.tag);
   using response = outcome.val;
   using fields = response.headers();
-  const headers = fields.entries().map(([name, value]): [string, string] => [name, String.fromCharCode(...value)]);
-  const status = response.status();
-  const body = WITHOUT_BODY.includes(status) ? null : bodyOf(response, exchange);
-  return Object.defineProperty(new Response(body, { status, headers }), "url", { value: exchange.url });
+  held.check();
+  const stream = held.add(held.add(response.consume()).stream());
+  function attempt(): Uint8Array | null | undefined {
+    try {
+      const chunk = held.isOpen ? stream.read(READ_SIZE) : null;
+      if (chunk) return chunk.length > 0 ? chunk : undefined;
+    } catch (error) {
+      if (tagOf(error) === "closed") held.close();
+      else held.fail(failed(url, "the response was cut short"));
+    }
+    held.check();
+    return null;
+  }
+  return {
+    status: response.status(),
+    headers: fields.entries().map(([name, value]) => [name, String.fromCharCode(...value)]),
+    read: async () => (await until(attempt)) ?? undefined,
+    close: () => held.close(),
+  };
+}
+
+export async function exchange(request: Exchange): Promise<Answer> {
+  if (request.signal.aborted) throw request.signal.reason;
+  const held = new Held(request);
+  try {
+    return await receive(held.add(start(request)), held, request.url);
+  } catch (error) {
+    held.close();
+    throw error;
+  }
 }

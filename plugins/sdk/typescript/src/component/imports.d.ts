@@ -24,11 +24,34 @@ declare module "wasi:filesystem/preopens@0.2.0" {
     readDirectoryEntry(): { type: string; name: string } | undefined;
   }
 
+  export interface Datetime {
+    seconds: bigint;
+    nanoseconds: number;
+  }
+
+  export interface Timestamp {
+    tag: "timestamp";
+    val: Datetime;
+  }
+
+  export interface Stat {
+    type: string;
+    linkCount: bigint;
+    size: bigint;
+    dataAccessTimestamp?: Datetime;
+    dataModificationTimestamp?: Datetime;
+    statusChangeTimestamp?: Datetime;
+  }
+
+  interface PathFlags {
+    symlinkFollow: boolean;
+  }
+
   export interface Descriptor extends Disposable {
     openAt(
-      pathFlags: { symlinkFollow: boolean },
+      pathFlags: PathFlags,
       path: string,
-      openFlags: { create?: boolean; directory?: boolean; truncate?: boolean },
+      openFlags: { create?: boolean; directory?: boolean; exclusive?: boolean; truncate?: boolean },
       flags: { read?: boolean; write?: boolean },
     ): Descriptor;
     read(length: bigint, offset: bigint): [Uint8Array, boolean];
@@ -37,9 +60,27 @@ declare module "wasi:filesystem/preopens@0.2.0" {
     createDirectoryAt(path: string): void;
     removeDirectoryAt(path: string): void;
     unlinkFileAt(path: string): void;
+    appendViaStream(): Disposable & { checkWrite(): bigint; write(bytes: Uint8Array): void; blockingFlush(): void };
+    getFlags(): { mutateDirectory: boolean };
+    stat(): Stat;
+    statAt(pathFlags: PathFlags, path: string): Stat;
+    metadataHash(): { lower: bigint };
+    metadataHashAt(pathFlags: PathFlags, path: string): { lower: bigint };
+    setSize(size: bigint): void;
+    setTimes(accessed: Timestamp, modified: Timestamp): void;
+    setTimesAt(pathFlags: PathFlags, path: string, accessed: Timestamp, modified: Timestamp): void;
+    sync(): void;
+    renameAt(path: string, toFolder: Descriptor, toPath: string): void;
+    linkAt(pathFlags: PathFlags, path: string, toFolder: Descriptor, toPath: string): void;
+    symlinkAt(target: string, path: string): void;
+    readlinkAt(path: string): string;
   }
 
   export function getDirectories(): [Descriptor, string][];
+}
+
+declare module "wasi:filesystem/types@0.2.0" {
+  export function filesystemErrorCode(error: Disposable): string | undefined;
 }
 
 declare module "wasi:http/types@0.2.10" {
@@ -58,6 +99,7 @@ declare module "wasi:http/types@0.2.10" {
     setAuthority(authority: string): void;
     setPathWithQuery(path: string): void;
     body(): OutgoingBody;
+    [Symbol.dispose](): void;
   }
 
   export class OutgoingBody {
@@ -84,6 +126,9 @@ declare module "wasi:http/outgoing-handler@0.2.10" {
   export function handle(request: OutgoingRequest, options: undefined): FutureIncomingResponse;
 }
 
+/** What must run before the project's code, such as the setting of Node's globals. */
+declare module "toolbay-prelude" {}
+
 /** The project's entry file. */
 declare module "toolbay-entry" {
   const plugin: import("../plugin.ts").Plugin;
@@ -93,5 +138,5 @@ declare module "toolbay-entry" {
 /** The `version` of the project's package.json. */
 declare const TOOLBAY_VERSION: string;
 
-/** A `LineTable`, as JSON. */
+/** A packed `LineTable`, as JSON. */
 declare const TOOLBAY_LINES: string;

@@ -11,6 +11,7 @@ export interface JsonSchema {
   enum?: readonly unknown[];
   properties?: Record<string, JsonSchema>;
   required?: readonly string[];
+  patternProperties?: Record<string, JsonSchema>;
   additionalProperties?: JsonSchema | boolean;
   items?: JsonSchema | boolean;
   prefixItems?: readonly JsonSchema[];
@@ -21,12 +22,15 @@ export interface JsonSchema {
   $defs?: Record<string, JsonSchema>;
 }
 
-interface Issue {
+export interface Issue {
   readonly message: string;
   readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[];
 }
 
 export type Checked = { readonly value: unknown; readonly issues?: undefined } | { readonly issues: readonly Issue[] };
+
+/** What a schema takes, or what it gives after its defaults and transforms. */
+export type Side = "input" | "output";
 
 type Converter = (options: { target: "draft-2020-12"; libraryOptions?: JsonObject }) => JsonObject;
 
@@ -52,20 +56,11 @@ export function isStandard(schema: Schema): schema is StandardSchema {
   return "~standard" in schema;
 }
 
-/** Each library's way to leave out what JSON Schema cannot say. Its validator still enforces it. */
-const LENIENT: Record<string, JsonObject> = {
-  zod: { unrepresentable: "any" },
-  valibot: { errorMode: "ignore" },
-  arktype: { fallback: ({ base }: { base: JsonSchema }) => base },
-};
-
-export function toJsonSchema(schema: StandardSchema, side: "input" | "output"): JsonSchema {
-  const { vendor, jsonSchema } = schema["~standard"];
-  if (!jsonSchema) {
-    const hint = vendor === "valibot" ? "; wrap it in toStandardJsonSchema from @valibot/to-json-schema" : "";
-    throw new TypeError(`this ${vendor} schema gives no JSON Schema${hint}`);
-  }
-  return jsonSchema[side]({ target: "draft-2020-12", libraryOptions: LENIENT[vendor] });
+/** The JSON type of a value that `parseExact` gave. */
+export function typeOf(value: unknown): string {
+  if (value === null) return "null";
+  if (Array.isArray(value)) return "array";
+  return typeof value === "bigint" ? "number" : typeof value;
 }
 
 export function describeIssues(issues: readonly Issue[]): string {

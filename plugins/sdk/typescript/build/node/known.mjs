@@ -1,0 +1,22 @@
+/**
+ * What popular packages import for paths that a plugin does not take, so that no author has to list it.
+ *
+ * @type {Record<string, string[]>}
+ */
+export const KNOWN_UNUSED = {
+  // HTTP/2, on request. The host chooses the version.
+  axios: ["http2"],
+  // `fromURL`.
+  cheerio: ["undici"],
+  // HTTP/2 and a cache of names, on request, and a check of certificates that the host makes itself.
+  got: ["dns", "dns/promises", "http2", "tls"],
+  // An agent is never asked to connect, since the host does that.
+  "https-proxy-agent": ["net", "tls"],
+  // Its way to `DOMException` in old releases of Node.
+  "node-domexception": ["worker_threads"],
+  // Transports, on request.
+  pino: ["module.createRequire"],
+  "thread-stream": ["worker_threads"],
+  // It catches the failure.
+  "safer-buffer": ["process.binding"],
+};

@@ -1,0 +1,29 @@
+/** The granted folders. The host keeps each path within the folder that it was opened from. */
+
+import { type Descriptor, getDirectories } from "wasi:filesystem/preopens@0.2.0";
+
+export interface Mount {
+  folder: Descriptor;
+  /** Ends in `/`. */
+  prefix: string;
+}
+
+let all: Mount[] | undefined;
+
+/** Innermost first. They are asked for once, since each answer takes new handles. */
+export function mounts(): Mount[] {
+  return (all ??= getDirectories()
+    .map(([folder, mount]) => ({ folder, prefix: mount.replace(/\/?$/, "/") }))
+    .sort((a, b) => b.prefix.length - a.prefix.length));
+}
+
+/** The granted folder that holds a path, and the path within it. */
+export function locate(path: string): [folder: Descriptor, relative: string] | undefined {
+  const mount = mounts().find(({ prefix }) => `${path}/`.startsWith(prefix));
+  return mount && [mount.folder, path.slice(mount.prefix.length) || "."];
+}
+
+/** The `error-code` of an exception that a call of `wasi:filesystem` has thrown. */
+export function errorCode(error: unknown): string | undefined {
+  return (error as { payload?: string }).payload;
+}

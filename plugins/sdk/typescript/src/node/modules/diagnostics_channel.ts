@@ -1,0 +1,1 @@
+export { Channel, channel, hasSubscribers, subscribe, tracingChannel, unsubscribe } from "jco-std/diagnostics-channel.js";

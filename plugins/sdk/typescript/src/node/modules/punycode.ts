@@ -1,0 +1,1 @@
+export { decode, encode, toASCII, toUnicode, ucs2 } from "unenv/punycode.mjs";

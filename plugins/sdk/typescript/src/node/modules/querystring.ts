@@ -1,0 +1,1 @@
+export { decode, encode, escape, parse, stringify, unescape, unescapeBuffer } from "unenv/querystring.mjs";

@@ -1,0 +1,3 @@
+import "../lines.ts";
+
+export { Interface, clearLine, clearScreenDown, createInterface, cursorTo, moveCursor, promises } from "jco-std/readline.js";

@@ -1,0 +1,3 @@
+import "../../lines.ts";
+
+export { Interface, createInterface } from "jco-std/readline-promises.js";

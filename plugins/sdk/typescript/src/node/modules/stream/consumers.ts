@@ -1,0 +1,1 @@
+export { arrayBuffer, blob, buffer, json, text } from "jco-std/stream/consumers.js";

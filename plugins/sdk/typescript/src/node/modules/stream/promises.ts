@@ -1,0 +1,1 @@
+export { default, finished, pipeline } from "jco-std/stream/promises.js";

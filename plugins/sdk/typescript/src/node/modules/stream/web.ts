@@ -1,0 +1,4 @@
+export const { ReadableStream, ReadableStreamBYOBReader, ReadableStreamDefaultReader, TransformStream, WritableStream } = globalThis;
+export const { ReadableByteStreamController, ReadableStreamBYOBRequest, ReadableStreamDefaultController } = globalThis;
+export const { ByteLengthQueuingStrategy, CountQueuingStrategy, CompressionStream, DecompressionStream } = globalThis;
+export const { TextDecoderStream } = globalThis;

@@ -1,0 +1,1 @@
+export { StringDecoder } from "jco-std/string-decoder.js";
