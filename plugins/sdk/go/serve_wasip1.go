@@ -1,0 +1,7 @@
+package toolbay
+
+import "toolbay/internal/component"
+
+func serve(g guest) {
+	component.Serve(g)
+}
