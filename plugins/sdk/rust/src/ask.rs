@@ -23,9 +23,13 @@ struct Round {
 
 thread_local!(static ROUND: RefCell<Round> = RefCell::default());
 
+pub(crate) fn forget_round() {
+    ROUND.take();
+}
+
 /// Runs one round of a call, and turns a pause into what the host needs to resume it.
 pub(crate) fn round<T>(run: impl FnOnce() -> Result<T>) -> Result<T, Interruption> {
-    ROUND.take();
+    forget_round();
     run().map_err(|error| {
         let Round { requests, done } = ROUND.take();
         let state = || done.map(|done| done.to_string()).or_else(context::state);
@@ -43,13 +47,15 @@ pub(crate) fn round<T>(run: impl FnOnce() -> Result<T>) -> Result<T, Interruptio
 /// that round again, so use the [`store`](crate::store) for what must never repeat.
 pub fn once<T: Serialize + DeserializeOwned>(key: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
     fn with_done<R>(f: impl FnOnce(&mut Value) -> R) -> R {
-        let stored = || context::state().and_then(|state| serde_json::from_str(&state).ok());
+        let stored = || context::state().and_then(|state| json::read(&state).ok());
         ROUND.with_borrow_mut(|round| f(round.done.get_or_insert_with(|| stored().unwrap_or(json!({})))))
     }
     if let Some(value) = with_done(|done| done.get(key).cloned()) {
         return Ok(serde_json::from_value(value)?);
     }
     let value = work()?;
+    // Writing it refuses a number that `to_value` would turn into null.
+    json::write(&value)?;
     let kept = serde_json::to_value(&value)?;
     with_done(|done| done[key] = kept);
     Ok(value)
@@ -92,7 +98,7 @@ fn request<T>(
     params: impl FnOnce() -> Value,
     read: impl FnOnce(Value) -> Option<T>,
 ) -> Result<T> {
-    let answer = context::answer(key).and_then(|json| serde_json::from_str(&json).ok());
+    let answer = context::answer(key).and_then(|text| json::read(&text).ok());
     answer.and_then(read).ok_or_else(|| {
         let request = InputRequest { key: key.into(), kind, params: params().to_string() };
         ROUND.with_borrow_mut(|round| round.requests.push(request));
@@ -125,7 +131,7 @@ impl<T> Answer<T> {
 fn read_answer<T: DeserializeOwned>(mut answer: Value) -> Option<Answer<T>> {
     let content = answer.get_mut("content").map_or(json!({}), Value::take);
     match answer["action"].as_str()? {
-        "accept" => serde_json::from_value(content).ok().map(Answer::Accepted),
+        "accept" => json::read(&content.to_string()).ok().map(Answer::Accepted),
         "decline" => Some(Answer::Declined),
         "cancel" => Some(Answer::Cancelled),
         _ => None,
@@ -134,7 +140,7 @@ fn read_answer<T: DeserializeOwned>(mut answer: Value) -> Option<Answer<T>> {
 
 /// Asks the user to fill in the fields of `T`: strings, numbers, booleans and enums.
 pub fn form<T: DeserializeOwned + JsonSchema>(key: &str, message: &str) -> Result<Answer<T>> {
-    let params = || json!({ "message": message, "requestedSchema": schema::input::<T>() });
+    let params = || json!({ "message": message, "requestedSchema": schema::fields::<T>() });
     request(key, InputKind::Form, params, read_answer)
 }
 

@@ -4,7 +4,7 @@ use crate::Value;
 use crate::host::context as host;
 
 fn parsed(json: Option<String>) -> Value {
-    json.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default()
+    json.and_then(|json| crate::json::read(&json).ok()).unwrap_or_default()
 }
 
 /// The value that the operator gave this option, or else its default.

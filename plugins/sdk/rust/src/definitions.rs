@@ -89,7 +89,7 @@ macro_rules! common_options {
 common_options!(Tool, Resource, Prompt);
 
 pub fn tool<Arguments: JsonSchema, Output: IntoToolResult>(name: &str) -> Tool {
-    Tool { input_schema: schema::input::<Arguments>(), output_schema: Output::output_schema(), ..Tool::new(name) }
+    Tool { input_schema: schema::arguments::<Arguments>(), output_schema: Output::output_schema(), ..Tool::new(name) }
 }
 
 impl Tool {
@@ -216,7 +216,7 @@ impl Resource {
 }
 
 pub fn prompt<Arguments: JsonSchema>(name: &str) -> Prompt {
-    let schema = schema::input::<Arguments>();
+    let schema = schema::fields::<Arguments>();
     let required = |name: &str| schema["required"].as_array().is_some_and(|names| names.contains(&name.into()));
     let properties = schema["properties"].as_object().into_iter().flatten();
     properties.fold(Prompt::new(name), |prompt, (name, property)| {

@@ -34,6 +34,7 @@ mod definitions;
 mod error;
 pub mod handles;
 pub mod http;
+mod json;
 mod manifest;
 pub mod notify;
 mod results;
@@ -78,7 +79,7 @@ macro_rules! export {
                 const PARTS: $crate::__private::Parts = $crate::__private::Parts {
                     version: env!("CARGO_PKG_VERSION"),
                     items: &[$(<$item>::ITEM),*],
-                    $($($hook: $function,)*)?
+                    $($($hook: Some($function),)*)?
                     ..$crate::__private::Parts::EMPTY
                 };
             }
@@ -104,6 +105,9 @@ pub mod __private {
         pub use crate::bindings::*;
     }
     pub use crate::bindings::export_component;
+    pub mod schema {
+        pub use crate::schema::*;
+    }
     pub use crate::definitions::{prompt, tool};
     pub use crate::results::OrError;
     pub use crate::runtime::{Exports, Item, Parts, Plugin, arguments};

@@ -4,7 +4,7 @@ use crate::bindings::exports::toolbay::plugin::dynamic;
 use crate::bindings::toolbay::plugin::definitions::{self as wit, Access};
 use crate::bindings::toolbay::plugin::types::Payload;
 use crate::content::cache_hint;
-use crate::{Prompt, Resource, Tool};
+use crate::{Prompt, Resource, Tool, Value, json};
 use std::time::Duration;
 
 fn empty_offer() -> wit::Offer {
@@ -15,11 +15,18 @@ fn empty_offer() -> wit::Offer {
 ///
 /// A request grants nothing: the operator reads its reason in `toolbay grant` and decides.
 #[derive(Debug)]
-pub struct Manifest(pub(crate) wit::PluginManifest);
+pub struct Manifest(wit::PluginManifest, Additions);
+
+/// What the WIT's record has no field for, and carries in its `extra`.
+#[derive(Debug, Default)]
+struct Additions {
+    requests: Vec<Value>,
+    tmp: bool,
+}
 
 impl Manifest {
     pub(crate) fn new(version: &str) -> Self {
-        Self(wit::PluginManifest {
+        let manifest = wit::PluginManifest {
             version: version.into(),
             instructions: None,
             offer: empty_offer(),
@@ -27,7 +34,18 @@ impl Manifest {
             requests: vec![],
             list_cache: None,
             extra: None,
-        })
+        };
+        Self(manifest, Additions::default())
+    }
+
+    pub(crate) fn without_additions(self) -> wit::PluginManifest {
+        self.0
+    }
+
+    pub(crate) fn into_wit(self) -> wit::PluginManifest {
+        let Self(manifest, Additions { requests, tmp }) = self;
+        let extra = (tmp || !requests.is_empty()).then(|| json!({ "requests": requests, "tmp": tmp }).to_string());
+        wit::PluginManifest { extra, ..manifest }
     }
 
     /// Tells the model how to use the plugin.
@@ -85,6 +103,25 @@ impl Manifest {
     pub fn secret(self, origin: &str, header: &str, prefix: &str, reason: &str) -> Self {
         let secret = wit::SecretRequest { origin: origin.into(), header: header.into(), prefix: prefix.into() };
         self.request(Access::Secret(secret), reason)
+    }
+
+    /// Asks to connect to `HOST:PORT` with [`std::net::TcpStream`], or with `{name}` to the host and
+    /// port in the option `name`.
+    pub fn tcp(mut self, endpoint: &str, reason: &str) -> Self {
+        self.1.requests.push(json!({ "tcp": endpoint, "reason": reason }));
+        self
+    }
+
+    /// Asks for the real value of a secret, such as a database's password, in this environment variable.
+    pub fn reveal(mut self, variable: &str, reason: &str) -> Self {
+        self.1.requests.push(json!({ "reveal": variable, "reason": reason }));
+        self
+    }
+
+    /// Gives each instance an empty `/tmp` of its own. It needs no grant, and counts as the plugin's memory.
+    pub fn tmp(mut self) -> Self {
+        self.1.tmp = true;
+        self
     }
 
     /// Asks for one of `sampling`, `roots`, `url-elicitation`, `apps` and `dynamic`.

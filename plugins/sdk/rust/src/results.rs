@@ -111,8 +111,7 @@ conversions!(IntoMessages::into_messages -> Vec<Message> {
 
 impl<T: Serialize + JsonSchema> IntoToolResult for Json<T> {
     fn into_tool_result(self) -> Result<ToolResult> {
-        let structured = schema::shape_output::<T>(serde_json::to_value(self.0)?);
-        Ok(ToolResult::default().structured(structured))
+        Ok(ToolResult { structured: Some(schema::structured(&self.0)?), ..ToolResult::default() })
     }
 
     fn output_schema() -> Option<Value> {

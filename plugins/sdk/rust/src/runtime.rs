@@ -1,7 +1,7 @@
 //! The component's exports, which route each call to the author's function.
 
 use crate::bindings::exports::toolbay::plugin::{completion, dynamic, manifest, prompts, resources, tools};
-use crate::bindings::toolbay::plugin::types::{Failure, ResourceDefinition};
+use crate::bindings::toolbay::plugin::types::{ErrorKind, Failure, ResourceDefinition};
 use crate::error::Cause;
 use crate::{
     Changes, Contents, Error, Manifest, Message, Others, Prompt, Resource, Result, Tool, ToolResult, Value, ask,
@@ -21,27 +21,51 @@ pub enum Item {
 pub struct Parts {
     pub version: &'static str,
     pub items: &'static [Item],
-    pub manifest: fn(Manifest) -> Manifest,
-    pub dynamic: fn() -> Result<Changes>,
-    pub other_tool: fn(&str, Value) -> Result<ToolResult>,
-    pub other_resource: fn(&str, Value) -> Result<Vec<Contents>>,
-    pub other_prompt: fn(&str, Value) -> Result<Vec<Message>>,
+    pub manifest: Option<fn(Manifest) -> Manifest>,
+    pub dynamic: Option<fn() -> Result<Changes>>,
+    pub other_tool: Other<ToolResult>,
+    pub other_resource: Other<Vec<Contents>>,
+    pub other_prompt: Other<Vec<Message>>,
 }
+
+/// The hook for what no function is named for.
+type Other<T> = Option<fn(&str, Value) -> Result<T>>;
 
 impl Parts {
     pub const EMPTY: Self = Self {
         version: "",
         items: &[],
-        manifest: |manifest| manifest,
-        dynamic: || Ok(Changes::default()),
-        other_tool: unserved,
-        other_resource: unserved,
-        other_prompt: unserved,
+        manifest: None,
+        dynamic: None,
+        other_tool: None,
+        other_resource: None,
+        other_prompt: None,
     };
 }
 
-fn unserved<T>(name: &str, _: Value) -> Result<T> {
-    Err(Error::not_found(format!("no function serves {name}")))
+/// Whether a plugin has an item of this kind. It is known while compiling, so the code that serves
+/// the other kinds is left out of the component.
+macro_rules! has {
+    ($plugin:ty, $kind:ident) => {
+        const {
+            let mut items = <$plugin>::PARTS.items;
+            while let [first, rest @ ..] = items
+                && !matches!(first, Item::$kind { .. })
+            {
+                items = rest;
+            }
+            !items.is_empty()
+        }
+    };
+}
+
+fn not_found(name: &str) -> Failure {
+    Failure { kind: ErrorKind::NotFound, message: format!("no function serves {name}"), data: None }
+}
+
+#[inline(always)]
+fn call_other<T>(hook: Other<T>, name: &str, json: &str) -> Result<T> {
+    hook.ok_or_else(|| Error::not_found(not_found(name).message))?(name, arguments(json)?)
 }
 
 pub trait Plugin: 'static {
@@ -51,18 +75,22 @@ pub trait Plugin: 'static {
 pub struct Exports<P>(PhantomData<P>);
 
 pub fn arguments<T: DeserializeOwned>(json: &str) -> Result<T> {
-    serde_json::from_str(json).map_err(|error| Error::invalid(format!("Invalid arguments: {error}")))
+    crate::json::read(json).map_err(|error| Error::invalid(format!("Invalid arguments: {error}")))
 }
 
 impl<P: Plugin> manifest::Guest for Exports<P> {
     fn describe() -> manifest::PluginManifest {
-        let mut manifest = (P::PARTS.manifest)(Manifest::new(P::PARTS.version)).0;
+        let empty = Manifest::new(P::PARTS.version);
+        let mut manifest = match P::PARTS.manifest {
+            Some(add_to) => add_to(empty).into_wit(),
+            None => empty.without_additions(),
+        };
         for item in P::PARTS.items {
             match item {
                 Item::Tool { define, .. } => define().add_to(&mut manifest.offer),
-                Item::Resource { define, .. } => define().add_to(&mut manifest.offer),
-                Item::Prompt { define, .. } => define().add_to(&mut manifest.offer),
-                Item::Completer { .. } => {}
+                Item::Resource { define, .. } if has!(P, Resource) => define().add_to(&mut manifest.offer),
+                Item::Prompt { define, .. } if has!(P, Prompt) => define().add_to(&mut manifest.offer),
+                _ => {}
             }
         }
         manifest
@@ -78,7 +106,7 @@ impl<P: Plugin> tools::Guest for Exports<P> {
                     _ => {}
                 }
             }
-            (P::PARTS.other_tool)(&wanted, arguments(&json)?)
+            call_other(P::PARTS.other_tool, &wanted, &json)
         };
         ask::round(|| match run() {
             Err(Error(Cause::Failed(_, message))) => Ok(ToolResult::error(message).into_wit()),
@@ -102,6 +130,9 @@ impl<P: Plugin> resources::Guest for Exports<P> {
         template: Option<String>,
         variables: String,
     ) -> Result<resources::ReadResult, resources::Interruption> {
+        if !has!(P, Resource) && P::PARTS.other_resource.is_none() {
+            return Err(resources::Interruption::Fail(not_found(&uri)));
+        }
         ask::round(|| {
             let all = match resource::<P>(template.as_ref().unwrap_or(&uri)) {
                 Some((definition, read)) => {
@@ -112,7 +143,7 @@ impl<P: Plugin> resources::Guest for Exports<P> {
                     }
                     all
                 }
-                None => (P::PARTS.other_resource)(&uri, arguments(&variables)?)?,
+                None => call_other(P::PARTS.other_resource, &uri, &variables)?,
             };
             let hints = all.iter().map(|contents| contents.cache);
             let cache = hints.min_by_key(|hint| hint.map(|hint| (hint.for_everyone, hint.ttl_ms))).flatten();
@@ -122,6 +153,9 @@ impl<P: Plugin> resources::Guest for Exports<P> {
     }
 
     fn enumerate(template: String) -> Result<Vec<ResourceDefinition>, Failure> {
+        if !has!(P, Resource) {
+            return Ok(Vec::new());
+        }
         let list = resource::<P>(&template).and_then(|(definition, _)| definition.list);
         let listed = list.map_or(Ok(Vec::new()), |list| list()).map_err(Error::into_failure)?;
         Ok(listed.into_iter().map(Resource::into_definition).collect())
@@ -130,6 +164,9 @@ impl<P: Plugin> resources::Guest for Exports<P> {
 
 impl<P: Plugin> prompts::Guest for Exports<P> {
     fn get(wanted: String, json: String) -> Result<prompts::PromptResult, prompts::Interruption> {
+        if !has!(P, Prompt) && P::PARTS.other_prompt.is_none() {
+            return Err(prompts::Interruption::Fail(not_found(&wanted)));
+        }
         let get = P::PARTS.items.iter().find_map(|item| match item {
             Item::Prompt { name, get, .. } if *name == wanted => Some(get),
             _ => None,
@@ -137,7 +174,7 @@ impl<P: Plugin> prompts::Guest for Exports<P> {
         ask::round(|| {
             let messages = match get {
                 Some(get) => get(&json)?,
-                None => (P::PARTS.other_prompt)(&wanted, arguments(&json)?)?,
+                None => call_other(P::PARTS.other_prompt, &wanted, &json)?,
             };
             let messages = messages.into_iter().map(|message| message.0).collect();
             Ok(prompts::PromptResult { description: None, messages, extra: None })
@@ -152,6 +189,9 @@ impl<P: Plugin> completion::Guest for Exports<P> {
         typed: String,
         others: String,
     ) -> Result<completion::Suggestions, Failure> {
+        if !has!(P, Completer) {
+            return Ok(completion::Suggestions { values: Vec::new(), total: None });
+        }
         let is_target = |item: &Item| match (item, &target) {
             (Item::Prompt { name, .. }, completion::Target::Prompt(wanted)) => name == wanted,
             (Item::Resource { uri, .. }, completion::Target::Template(wanted)) => uri == wanted,
@@ -170,6 +210,10 @@ impl<P: Plugin> completion::Guest for Exports<P> {
 
 impl<P: Plugin> dynamic::Guest for Exports<P> {
     fn current() -> Result<dynamic::Changes, Failure> {
-        (P::PARTS.dynamic)().map(|changes| changes.0).map_err(Error::into_failure)
+        P::PARTS
+            .dynamic
+            .map_or_else(|| Ok(Changes::default()), |current| current())
+            .map(|changes| changes.0)
+            .map_err(Error::into_failure)
     }
 }

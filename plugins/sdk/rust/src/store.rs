@@ -3,7 +3,7 @@
 use crate::bindings::toolbay::plugin::store::{Scope, StoreError};
 use crate::content::milliseconds;
 use crate::host::store as host;
-use crate::{Error, Result};
+use crate::{Error, Result, json};
 use serde::{Serialize, de::DeserializeOwned};
 use std::time::Duration;
 
@@ -30,7 +30,7 @@ fn failed(error: StoreError) -> Error {
 }
 
 fn decode<T: DeserializeOwned>(bytes: Option<&[u8]>) -> Result<Option<T>> {
-    Ok(bytes.map(serde_json::from_slice).transpose()?)
+    bytes.map(|bytes| Ok(json::read(str::from_utf8(bytes)?)?)).transpose()
 }
 
 impl Store {
@@ -46,7 +46,7 @@ impl Store {
 
     /// Stores a value.
     pub fn set<T: Serialize + ?Sized>(self, key: &str, value: &T) -> Result<()> {
-        host::set(self.scope, key, &serde_json::to_vec(value)?, self.ttl_ms).map_err(failed)
+        host::set(self.scope, key, json::write(value)?.as_bytes(), self.ttl_ms).map_err(failed)
     }
 
     /// Removes an entry, if there is one.
@@ -64,7 +64,7 @@ impl Store {
         loop {
             let old = host::get(self.scope, key).map_err(failed)?;
             let value = change(decode(old.as_deref())?);
-            let new = serde_json::to_vec(&value)?;
+            let new = json::write(&value)?.into_bytes();
             if host::swap(self.scope, key, old.as_deref(), Some(&new), self.ttl_ms).map_err(failed)? {
                 return Ok(value);
             }

@@ -1,17 +1,38 @@
 //! A stand-in for the host, so that `cargo test` runs a plugin's functions without WebAssembly.
 //!
-//! Each test thread starts with an empty store, no options and no answers.
+//! Each test thread starts with an empty store, no options, no answers and no server.
 
-use crate::Value;
+pub(crate) mod host;
+
+use crate::bindings::toolbay::plugin::types::Interruption;
+use crate::error::Cause;
+use crate::{Error, Result, Value, ask, http};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::time::Instant;
+
+/// The host ends a request that has taken more rounds than this.
+const MOST_ROUNDS: usize = 100;
+
+type Server = Rc<dyn Fn(&http::Request) -> http::Response>;
+
+/// What the rounds of one request have gathered.
+#[derive(Default)]
+struct Carried {
+    answers: BTreeMap<String, String>,
+    state: Option<String>,
+    in_task: bool,
+}
 
 #[derive(Default)]
 struct StandIn {
     options: BTreeMap<String, String>,
     answers: BTreeMap<String, String>,
     entries: BTreeMap<(u8, String), (Vec<u8>, Option<Instant>)>,
+    server: Option<Server>,
+    /// Absent while a function is called directly, when it has every answer at once.
+    carried: Option<Carried>,
 }
 
 thread_local!(static HOST: RefCell<StandIn> = RefCell::default());
@@ -27,86 +48,59 @@ pub fn set_answer(key: &str, answer: Value) {
     HOST.with_borrow_mut(|host| host.answers.insert(key.into(), answer.to_string()));
 }
 
-pub(crate) mod host {
-    pub mod context {
-        use crate::bindings::toolbay::plugin::types::InputKind;
-        use crate::testing::HOST;
+/// Answers the plugin's HTTP requests. Each step of a redirect is a request of its own.
+pub fn set_server(server: impl Fn(&http::Request) -> http::Response + 'static) {
+    HOST.with_borrow_mut(|host| host.server = Some(Rc::new(server)));
+}
 
-        fn nothing() -> Option<String> {
-            None
-        }
-        pub const NOTHING: fn() -> Option<String> = nothing;
-        pub use {NOTHING as claims, NOTHING as client_info, NOTHING as meta, NOTHING as state};
+pub(crate) fn server() -> Result<Server> {
+    let server = HOST.with_borrow(|host| host.server.clone());
+    server.ok_or_else(|| Error::new("a test has no network; answer its requests with `testing::set_server`"))
+}
 
-        pub fn client_capabilities() -> String {
-            "{}".into()
-        }
-        pub fn can_ask(_: InputKind) -> bool {
-            true
-        }
-        pub fn caller() -> String {
-            "local".into()
-        }
-        pub fn get_option(name: &str) -> Option<String> {
-            HOST.with_borrow(|host| host.options.get(name).cloned())
-        }
-        pub fn answer(key: &str) -> Option<String> {
-            HOST.with_borrow(|host| host.answers.get(key).cloned())
-        }
-        pub fn in_task() -> bool {
-            true
-        }
-    }
-
-    pub mod notify {
-        use crate::notify::{Level, List};
-
-        pub fn progress(_: f64, _: Option<f64>, _: Option<&str>) {}
-        pub fn log(level: Level, data: &str) {
-            eprintln!("{level:?}: {data}");
-        }
-        pub fn list_changed(_: List) {}
-        pub fn resource_updated(_: &str) {}
-    }
-
-    pub mod store {
-        use crate::bindings::toolbay::plugin::store::{Scope, StoreError};
-        use crate::testing::HOST;
-        use std::time::{Duration, Instant};
-
-        type Result<T> = std::result::Result<T, StoreError>;
-
-        pub fn get(scope: Scope, key: &str) -> Result<Option<Vec<u8>>> {
-            let entry = HOST.with_borrow(|host| host.entries.get(&(scope as u8, key.into())).cloned());
-            Ok(entry.filter(|(_, end)| end.is_none_or(|end| end > Instant::now())).map(|(value, _)| value))
-        }
-        pub fn set(scope: Scope, key: &str, value: &[u8], ttl_ms: Option<u64>) -> Result<()> {
-            let end = ttl_ms.and_then(|ms| Instant::now().checked_add(Duration::from_millis(ms)));
-            HOST.with_borrow_mut(|host| host.entries.insert((scope as u8, key.into()), (value.into(), end)));
-            Ok(())
-        }
-        pub fn delete(scope: Scope, key: &str) -> Result<()> {
-            HOST.with_borrow_mut(|host| host.entries.remove(&(scope as u8, key.into())));
-            Ok(())
-        }
-        pub fn swap(
-            scope: Scope,
-            key: &str,
-            expected: Option<&[u8]>,
-            value: Option<&[u8]>,
-            ttl_ms: Option<u64>,
-        ) -> Result<bool> {
-            if get(scope, key)?.as_deref() != expected {
-                return Ok(false);
+/// Runs a function as the host does. It gets an answer of [`set_answer`] only after it has asked, and
+/// then runs again from its top. So a side effect that lacks its [`once`](crate::once) shows.
+///
+/// # Panics
+///
+/// If the function asks a question that has no answer, or never stops asking.
+pub fn rounds<T>(mut function: impl FnMut() -> Result<T>) -> Result<T> {
+    HOST.with_borrow_mut(|host| host.carried = Some(Carried::default()));
+    for _ in 0..MOST_ROUNDS {
+        let round = ask::round(|| match function() {
+            Err(pause @ Error(Cause::Waiting | Cause::AsTask)) => Err(pause),
+            outcome => Ok(outcome),
+        });
+        match round {
+            Ok(outcome) => {
+                ask::forget_round();
+                HOST.with_borrow_mut(|host| host.carried = None);
+                return outcome;
             }
-            value.map_or_else(|| delete(scope, key), |value| set(scope, key, value, ttl_ms))?;
-            Ok(true)
+            Err(pause) => HOST.with_borrow_mut(|host| host.resume(pause)),
         }
-        pub fn keys(scope: Scope, prefix: &str, after: Option<&str>) -> Result<Vec<String>> {
-            let all: Vec<_> = HOST.with_borrow(|host| host.entries.keys().cloned().collect());
-            let keys = all.into_iter().filter(|(of, _)| *of == scope as u8).map(|(_, key)| key);
-            let live = |key: &String| matches!(get(scope, key), Ok(Some(_)));
-            Ok(keys.filter(|key| key.starts_with(prefix) && Some(key.as_str()) > after).filter(live).collect())
+    }
+    panic!("the function was still asking after {MOST_ROUNDS} rounds; an answer of the wrong shape is asked for again");
+}
+
+impl StandIn {
+    fn resume(&mut self, pause: Interruption) {
+        let carried = self.carried.get_or_insert_default();
+        match pause {
+            Interruption::Ask(question) => {
+                carried.state = question.state;
+                for request in question.requests {
+                    let Some(answer) = self.answers.get(&request.key) else {
+                        panic!("the function asked {:?}, which has no answer: {}", request.key, request.params);
+                    };
+                    carried.answers.insert(request.key, answer.clone());
+                }
+            }
+            Interruption::ContinueAsTask(state) => {
+                carried.state = state;
+                carried.in_task = true;
+            }
+            Interruption::Fail(failure) => panic!("{}", failure.message),
         }
     }
 }

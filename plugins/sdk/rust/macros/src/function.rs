@@ -13,6 +13,24 @@ struct Parameter {
     ty: Type,
 }
 
+impl Parameter {
+    fn has_serde_attribute(&self) -> bool {
+        self.attributes.iter().any(|attribute| attribute.path().is_ident("serde"))
+    }
+
+    /// Any other name may stand for an `Option` or a list.
+    fn is_text_or_number(&self) -> bool {
+        const NAMES: [&str; 15] = [
+            "String", "PathBuf", "bool", "f32", "f64", "i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64",
+            "usize",
+        ];
+        is_str(&self.ty) || NAMES.contains(&self.ty.to_token_stream().to_string().as_str())
+    }
+}
+
+/// What an expression of a URI template can start with.
+const OPERATORS: [char; 7] = ['+', '#', '.', '/', ';', '?', '&'];
+
 pub struct Function {
     item: ItemFn,
     parameters: Vec<Parameter>,
@@ -100,6 +118,29 @@ impl Function {
         });
         let text = lines.collect::<Vec<_>>().join("\n").trim().to_owned();
         (!text.is_empty()).then_some(text)
+    }
+
+    /// Refuses a resource that could be listed and never read. Only a URI that is a literal can be checked.
+    pub fn check_template(&self, uri: &Expr) -> Result<()> {
+        let Expr::Lit(ExprLit { lit: Lit::Str(literal), .. }) = uri else { return Ok(()) };
+        let template = literal.value();
+        let expressions = template.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+        let variables: Vec<_> =
+            expressions.flat_map(|expression| expression.trim_start_matches(OPERATORS).split(',')).collect();
+        // An attribute of serde's can give a parameter another name, or a default.
+        for parameter in self.parameters.iter().filter(|parameter| !parameter.has_serde_attribute()) {
+            let name = parameter.ident.unraw().to_string();
+            let variable = variables.iter().find(|variable| variable.split(['*', ':']).next() == Some(&name));
+            let why = match variable {
+                None if parameter.is_text_or_number() => format!("the URI has no variable {{{name}}} to fill this"),
+                Some(variable) if variable.ends_with('*') && parameter.is_text_or_number() => {
+                    format!("{{{name}*}} is a list, so take a `Vec`; for a path with `/` in it, write {{+{name}}}")
+                }
+                _ => continue,
+            };
+            return Err(Error::new_spanned(&parameter.ident, why));
+        }
+        Ok(())
     }
 
     /// A struct `Arguments` with one field for each parameter.

@@ -47,6 +47,7 @@ pub fn tool(options: TokenStream, item: TokenStream) -> TokenStream {
 pub fn resource(options: TokenStream, item: TokenStream) -> TokenStream {
     expand(options, item, true, |function| {
         let uri = function.required("uri")?;
+        function.check_template(uri)?;
         let (name, call) = (function.name(), function.call());
         let (arguments, options) = (function.arguments(), function.options());
         Ok(quote! {
