@@ -8,9 +8,11 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 /// Each part's name under `bundle/`, and its path in the repository.
-const PARTS: [(&str, &str); 8] = [
+const PARTS: [(&str, &str); 10] = [
     ("wit", "wit"),
     ("templates", "plugins/templates"),
+    ("sdk-c", "plugins/sdk/c"),
+    ("sdk-go", "plugins/sdk/go"),
     ("sdk-python", "plugins/sdk/python"),
     ("sdk-typescript", "plugins/sdk/typescript"),
     ("sdk-rust-manifest", "plugins/sdk/rust/Cargo.toml"),
@@ -41,7 +43,8 @@ fn list(source: &Path, name: &str, files: &mut String) -> io::Result<()> {
     let mut children = fs::read_dir(source)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
     children.sort();
     for child in children.iter().filter_map(|child| child.to_str()) {
-        let sdk_tests = name.starts_with("plugins/sdk/") && matches!(child, "test" | "tests");
+        let is_test = matches!(child, "test" | "tests") || child.ends_with("_test.go");
+        let sdk_tests = is_test && name.starts_with("plugins/sdk/");
         if !(sdk_tests || child.starts_with('.') || matches!(child, "node_modules" | "__pycache__")) {
             list(&source.join(child), &format!("{name}/{child}"), files)?;
         }

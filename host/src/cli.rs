@@ -14,8 +14,12 @@ mod list;
 mod login;
 mod new;
 mod project;
+mod prompt;
+mod read;
 mod refusal;
 mod remove;
+mod request;
+mod restore;
 mod search;
 mod serve;
 mod terminal;
@@ -63,7 +67,10 @@ enum Command {
     Serve(serve::Args),
     List(list::Args),
     Call(call::Args),
+    Read(read::Args),
+    Prompt(prompt::Args),
     New(new::Args),
+    Restore(restore::Args),
     Build(build::Args),
     Dev(dev::Args),
     Check(check::Args),
@@ -118,7 +125,10 @@ async fn run_command(command: Command, place: Place) -> Result<ExitCode> {
         Command::Serve(args) => serve::run(place, args, async {}).await?,
         Command::List(args) => list::run(place, args).await?,
         Command::Call(args) => return call::run(place, args).await,
+        Command::Read(args) => read::run(place, args).await?,
+        Command::Prompt(args) => prompt::run(place, args).await?,
         Command::New(args) => new::run(args)?,
+        Command::Restore(args) => restore::run(place, args).await?,
         Command::Build(args) => build::run(place, args).await?,
         Command::Dev(args) => dev::run(place, args).await?,
         Command::Check(args) => return check::run(place, args).await,

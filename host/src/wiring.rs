@@ -124,7 +124,7 @@ fn wire(mut paths: Paths, needs: Needs, patience: Duration) -> Result<(Wired, Un
         patience,
     });
     let kinds = Kinds {
-        components: Components::new(limits.clone(), paths.cache.clone())?,
+        components: Components::new(limits.clone(), &paths, &lifecycle)?,
         servers: servers.clone(),
         apis: Apis::new(server.clone()),
     };

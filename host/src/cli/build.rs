@@ -19,7 +19,7 @@ pub struct Args {
 }
 
 pub async fn run(place: Place, args: Args) -> Result<()> {
-    let project = Project::open(&args.path)?;
+    let project = Project::open(&args.path, &place.paths)?;
     let name = &project.name;
     let host = Wired::open(place.paths, Needs::Code)?;
     let component = project.build().await?;

@@ -30,7 +30,8 @@ pub struct Args {
 pub async fn run(place: Place, args: Args) -> Result<ExitCode> {
     let host = Wired::open(place.paths, Needs::Code)?;
     let new = manifest_of(&args.file, &host.intake).await?;
-    let mut lines: Vec<_> = lint::warnings(&new).iter().map(|warning| format!("warning: {warning}")).collect();
+    let warnings = lint::warnings(&new).into_iter().chain(lint::ungrantable_requests(&new));
+    let mut lines: Vec<_> = warnings.map(|warning| format!("warning: {warning}")).collect();
     if let Some(old) = &args.against {
         let old = manifest_of(old, &host.intake).await?;
         for change in compare::breaking_changes(&old.offer, &new.offer) {

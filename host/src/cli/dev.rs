@@ -30,7 +30,7 @@ impl Args {
 }
 
 pub async fn run(place: Place, args: Args) -> Result<()> {
-    let project = Project::open(&args.path)?;
+    let project = Project::open(&args.path, &place.paths)?;
     let file = place.paths.plugin_file(&project.name);
     let sources = SourceWatch::new(&project.root)?;
     remove_other_builds(&place.paths.plugins, &file)?;

@@ -17,7 +17,7 @@ pub struct Args {
     lang: Language,
 }
 
-/// Whether Cargo, npm and pip all accept the name.
+/// Whether Cargo, Go, npm and pip all accept the name.
 fn is_package_name(name: &str) -> bool {
     let is_plain = name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-_".contains(&byte));
     is_plain && name.len() <= 64 && name.starts_with(char::is_alphabetic) && name.ends_with(char::is_alphanumeric)
@@ -33,21 +33,24 @@ pub fn run(Args { name, lang }: Args) -> Result<()> {
     ensure!(is_empty || !root.exists(), "./{name} exists already");
     bundle::write_template(lang, &name, root)?;
     bundle::write_sdk(lang, &work_folder(root))?;
-    let (ignored, test) = match lang {
-        Language::Rust => ("target/", "cargo test"),
-        Language::Typescript => ("node_modules/", "npm install && npm test"),
-        Language::Python if cfg!(windows) => ("__pycache__/", "py -m unittest"),
-        Language::Python => ("__pycache__/", "python3 -m unittest"),
+    let ignored = match lang {
+        Language::Rust => "target/",
+        Language::Typescript => "node_modules/",
+        Language::Python => "__pycache__/",
+        Language::Go => "*.test",
+        Language::C => "",
     };
+    let install = if lang == Language::Typescript { "toolbay restore && " } else { "" };
+    let test = lang.test_command();
     std::fs::write(
         root.join(".gitignore"),
-        format!("# `toolbay build` writes the SDK there again.\n.toolbay/\n{ignored}\n"),
+        format!("# `toolbay restore` and `toolbay build` write the SDK there again.\n.toolbay/\n{ignored}\n"),
     )?;
     let settings = format!(
         "# The grants and limits that `toolbay dev` serves this project with.\n[plugin.{name}]\n# read = {{ \"/data\" = \"data\" }}\n# net = [\"https://api.example.com\"]\n"
     );
     std::fs::write(root.join(toolbay_core::paths::SETTINGS_FILE), settings)?;
     terminal::print(&format!(
-        "Wrote ./{name}. Next:\n  toolbay build {name}\n  toolbay call greet '{{\"name\":\"Ada\"}}'\nIts unit test runs there with `{test}`."
+        "Wrote ./{name}. Next:\n  toolbay build {name}\n  toolbay call greet '{{\"name\":\"Ada\"}}'\nIts unit test runs there with `{install}{test}`."
     ))
 }

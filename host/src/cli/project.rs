@@ -1,63 +1,35 @@
-//! A plugin's project: which language it is in, and how it is built.
+//! A plugin's project, and how it is built.
 
 pub mod bundle;
+mod c;
+mod clang;
+mod component;
+mod definitions;
+mod go;
+mod language;
 mod python;
 mod rust;
+mod script;
 pub mod sources;
 
+pub use language::Language;
+
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use tokio::process::Command;
-
-const GET_NODE: &str = "install Node.js 20 or newer, as with `brew install node` or `sudo apt install nodejs npm`";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Language {
-    Rust,
-    Typescript,
-    Python,
-}
-
-impl Language {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Rust => "rust",
-            Self::Typescript => "typescript",
-            Self::Python => "python",
-        }
-    }
-
-    /// The file that marks a project in this language, and names its package.
-    fn project_file(self) -> &'static str {
-        match self {
-            Self::Rust => "Cargo.toml",
-            Self::Typescript => "package.json",
-            Self::Python => "pyproject.toml",
-        }
-    }
-
-    fn package_name(self, project_file: &str) -> Result<Option<String>> {
-        let package = match self {
-            Self::Rust => toml::from_str::<Value>(project_file)?["package"].take(),
-            Self::Python => toml::from_str::<Value>(project_file)?["project"].take(),
-            // npm takes a file with a byte order mark.
-            Self::Typescript => serde_json::from_str(project_file.trim_start_matches('\u{feff}'))?,
-        };
-        // An npm package's scope is no part of the plugin's name.
-        Ok(package["name"].as_str().and_then(|name| name.rsplit('/').next()).map(String::from))
-    }
-}
+use toolbay_core::paths::{self, Paths};
 
 #[derive(Clone)]
 pub struct Project {
     pub root: PathBuf,
     pub name: String,
-    language: Language,
+    pub language: Language,
+    /// The folder of compilers that all projects share.
+    toolchains: PathBuf,
 }
 
-/// The folder in a project for what Toolbay keeps there: the SDK, the toolchain and builds.
+/// The folder in a project for what Toolbay keeps there: the SDK, the dependencies and builds.
 pub fn work_folder(root: &Path) -> PathBuf {
     root.join(".toolbay")
 }
@@ -74,42 +46,55 @@ fn command(program: &Path, folder: &Path) -> Command {
 }
 
 impl Project {
-    pub fn open(path: &Path) -> Result<Self> {
-        let root = toolbay_core::paths::absolute(path)?;
+    pub fn open(path: &Path, paths: &Paths) -> Result<Self> {
+        let root = paths::absolute(path)?;
         ensure!(root.is_dir(), "there is no folder {}; `toolbay new` starts a project", root.display());
-        for language in [Language::Rust, Language::Python, Language::Typescript] {
+        for language in Language::IN_ORDER {
             let file = language.project_file();
-            if let Some(text) = toolbay_core::paths::read_optional(&root.join(file))? {
+            if let Some(text) = paths::read_optional(&root.join(file))? {
                 let name = language.package_name(&text).with_context(|| format!("{file} is not valid"))?;
                 let name = name.with_context(|| format!("{file} gives the package no name"))?;
-                toolbay_core::paths::check_plugin_name(&name).map_err(anyhow::Error::msg)?;
-                return Ok(Self { root, name, language });
+                paths::check_plugin_name(&name).map_err(anyhow::Error::msg)?;
+                return Ok(Self { root, name, language, toolchains: paths.toolchains() });
             }
         }
-        bail!("{} has no Cargo.toml, pyproject.toml or package.json; `toolbay new` starts a project", root.display())
+        let files = Language::IN_ORDER.map(Language::project_file).join(", ");
+        bail!("{} has none of {files}; `toolbay new` starts a project", root.display())
+    }
+
+    fn work(&self) -> PathBuf {
+        work_folder(&self.root)
+    }
+
+    /// The project's copy of its SDK.
+    fn sdk(&self) -> PathBuf {
+        self.work().join("plugins").join("sdk").join(self.language.name())
+    }
+
+    fn component_file(&self) -> PathBuf {
+        self.work().join("component.wasm")
+    }
+
+    /// Puts in place what the project's own tests need, and no compiler.
+    pub async fn restore(&self) -> Result<()> {
+        bundle::write_sdk(self.language, &self.work())?;
+        match self.language {
+            Language::Rust | Language::Go => Ok(()),
+            Language::C => c::write_bindings(self),
+            Language::Typescript => script::Script::for_node(self)?.restore().await,
+            Language::Python => script::Script::for_python(self).await?.restore().await,
+        }
     }
 
     /// Returns the file of the component.
     pub async fn build(&self) -> Result<PathBuf> {
-        bundle::write_sdk(self.language, &work_folder(&self.root))?;
+        bundle::write_sdk(self.language, &self.work())?;
         match self.language {
             Language::Rust => rust::build(&self.root).await,
-            Language::Typescript => {
-                let node = program("node", GET_NODE)?;
-                // The script runs npm.
-                program("npm", GET_NODE)?;
-                self.run_sdk_script(&node, "build.mjs").await
-            }
-            Language::Python => self.run_sdk_script(&python::interpreter().await?, "build.py").await,
+            Language::Go => go::build(self).await,
+            Language::C => c::build(self).await,
+            Language::Typescript => script::Script::for_node(self)?.build().await,
+            Language::Python => script::Script::for_python(self).await?.build().await,
         }
-    }
-
-    async fn run_sdk_script(&self, interpreter: &Path, script: &str) -> Result<PathBuf> {
-        let work = work_folder(&self.root);
-        let script = work.join("plugins").join("sdk").join(self.language.name()).join(script);
-        let component = work.join("component.wasm");
-        let status = command(interpreter, &self.root).arg(script).arg(&component).status().await?;
-        ensure!(status.success(), "{} did not build", self.name);
-        Ok(component)
     }
 }

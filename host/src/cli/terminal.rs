@@ -18,6 +18,11 @@ pub fn print(text: &str) -> Result<()> {
     print_raw(&(safe(text) + "\n"))
 }
 
+/// Prints what a plugin returned: unchanged for a program, and made safe for a terminal.
+pub fn print_result(text: &str) -> Result<()> {
+    if io::stdout().is_terminal() { print(&text.replace('\t', "    ")) } else { print_raw(&format!("{text}\n")) }
+}
+
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print_raw(&format!("{}\n", toolbay_core::text::visible_json(&serde_json::to_string_pretty(value)?)))
 }
@@ -37,10 +42,24 @@ pub fn ask(question: &str) -> Result<Option<String>> {
     Ok(answer.map(|answer| answer.trim().into()))
 }
 
+/// Asks as `ask` does, but on standard error, for a command whose output is a result.
+pub fn ask_aside(question: &str) -> Result<Option<String>> {
+    write!(io::stderr(), "{} ", safe(question))?;
+    let answer = io::stdin().lines().next().transpose()?;
+    if answer.is_none() {
+        remark("");
+    }
+    Ok(answer.map(|answer| answer.trim().into()))
+}
+
+pub fn is_yes(answer: &str) -> bool {
+    matches!(answer.to_lowercase().as_str(), "y" | "yes")
+}
+
 /// Anything but a yes is a no.
 pub fn confirm(question: &str) -> Result<Option<bool>> {
     let answer = ask(&format!("{question} [y/N]"))?;
-    Ok(answer.map(|answer| matches!(answer.to_lowercase().as_str(), "y" | "yes")))
+    Ok(answer.as_deref().map(is_yes))
 }
 
 /// Asks as `ask` does, and keeps the terminal from showing what is typed.

@@ -97,6 +97,8 @@ pub trait Context: Send + Sync {
     fn store(&self) -> &Arc<Store>;
     fn egress(&self) -> Arc<CallEgress>;
     fn deny(&self, denial: Denial);
+    /// Takes back the note of a denial that has turned out not to matter to the plugin.
+    fn retract(&self, denial: &Denial);
     fn progress(&self, progress: f64, total: Option<f64>, message: Option<String>);
     fn log(&self, level: Level, data: Value);
     fn list_changed(&self, kind: ListKind);

@@ -5,6 +5,8 @@
 
 pub mod text;
 
+pub mod braces;
+
 pub mod throttle;
 
 pub mod crypto;

@@ -56,6 +56,11 @@ impl Paths {
         })
     }
 
+    /// Where the compilers of projects are installed, once for all of them.
+    pub fn toolchains(&self) -> PathBuf {
+        self.cache.join("toolchains")
+    }
+
     /// Under `toolbay dev`, the settings are the project's, which `toolbay grant` does not write.
     pub fn is_project(&self) -> bool {
         self.settings.parent() != Some(&self.plugins)

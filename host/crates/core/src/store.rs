@@ -13,7 +13,7 @@ mod sqlite;
 mod turns;
 
 pub use clock::now_ms;
-pub use entry::{KEY_SIZE, Space, Write};
+pub use entry::{KEY_SIZE, KEYS_PER_PAGE, Space, Write};
 pub use error::{Error, Result};
 pub use identity::Identity;
 

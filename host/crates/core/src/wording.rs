@@ -270,6 +270,14 @@ pub fn denial(plugin: &PluginConfig, denial: &Denial) -> String {
         Denial::Name(host) => {
             format!("look up {host}; {how_to_allow}, adding --net https://{host} or --tcp {host}:PORT")
         }
+        Denial::TcpName(host) if plugin.is_project => format!("look up {host}; {how_to_allow}, as `tcp`"),
+        Denial::TcpName(host) => format!("look up {host}; {how_to_allow}, adding --tcp {host}:PORT"),
+        Denial::Tcp(endpoint) if plugin.is_project => format!("connect to {endpoint}; {how_to_allow}, as `tcp`"),
+        Denial::Tcp(endpoint) if plugin.manifest.kind == PluginKind::Component => {
+            format!("connect to {endpoint}; {how_to_allow}, adding --tcp {endpoint}")
+        }
+        Denial::Listen => "bind a socket or listen for connections; no grant allows that".into(),
+        Denial::Udp => "use UDP; no grant allows that".into(),
         Denial::Tcp(endpoint) => format!(
             "connect to {endpoint}; {how_to_allow}, adding --tcp {endpoint}, or --net http://{endpoint} for a web server"
         ),
@@ -287,6 +295,26 @@ pub fn denial(plugin: &PluginConfig, denial: &Denial) -> String {
         Denial::UnfitSecret(origin) => format!("reach {origin}, because its secret does not fit in a header"),
         Denial::Read(path) => file("read", path),
         Denial::Write(path) => file("write", path),
+        Denial::TmpSize => format!(
+            "keep more in /tmp, which may hold {} {} and counts towards `total_memory`",
+            settings.memory,
+            key("memory")
+        ),
+        Denial::LockFolder(path) => {
+            let path = quoted(path);
+            return format!(
+                "{name} cannot lock a database, because the folder {path} is there; a program that was stopped may have left it, so remove it if nothing is using that database"
+            );
+        }
+        Denial::WalDatabase(path) => {
+            let path = quoted(path);
+            return format!(
+                "{name} cannot open {path} as usual, because it is in WAL mode; the operator can run \"PRAGMA journal_mode = DELETE\" on that file, or the plugin \"PRAGMA locking_mode = EXCLUSIVE\" in a `write` folder"
+            );
+        }
+        Denial::ReadOnlyDatabase => {
+            format!("write to a database in a `read` folder; the operator can grant a folder for that {}", key("write"))
+        }
         Denial::StoreSize => format!("store more than {} {}", settings.store_size, key("store_size")),
         Denial::Feature(feature) => format!("{}; {how_to_allow}", Access::Allow(*feature)),
         Denial::MissingSecret(origin) => return format!("{name} has no secret for {origin}; {how_to_allow}"),

@@ -40,7 +40,7 @@ impl Guest {
         let kept = self.sandbox.idle.take(self, &call.context.caller().id);
         let mut instance = kept.unwrap_or_else(|| Instance::new(self, code));
         // Opening a file or looking up a name takes a thread.
-        if self.has_folders() || !self.config.settings.net.is_empty() {
+        if self.has_folders() || self.config.manifest.tmp || self.config.settings.has_network() {
             instance.threads = Some(self.config.account.threads()?);
         }
         Ok(instance)

@@ -17,7 +17,7 @@ use toolbay_core::paths::{self, Fingerprint};
 use toolbay_core::settings::Size;
 
 /// Part of every entry's name. Raise it when an entry's files, or the checks on a component, change.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 pub struct Cache {
     folder: PathBuf,

@@ -4,20 +4,22 @@ use crate::backend::{ComponentBackend, Guest};
 use crate::cache::Cache;
 use crate::code::Code;
 use crate::engine;
+use crate::files::TmpFolders;
 use crate::sandbox::Sandbox;
 use crate::worker::Job;
 use arc_swap::{ArcSwapOption, Guard};
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 use tokio::sync::{OnceCell, Semaphore};
 use toolbay_core::config::PluginConfig;
 use toolbay_core::crypto::Digest;
 use toolbay_core::kind::{Artifact, Backend, Candidate, Kind};
+use toolbay_core::lifecycle::Lifecycle;
 use toolbay_core::limits::{Charge, Holder, Limits};
 use toolbay_core::model::{Fault, Manifest, Problem};
+use toolbay_core::paths::Paths;
 use toolbay_core::settings::PluginSettings;
 
 /// The kind of plugin that is a component.
@@ -46,13 +48,13 @@ pub struct Compiled {
 }
 
 impl Components {
-    pub fn new(limits: Arc<Limits>, cache: PathBuf) -> anyhow::Result<Arc<Self>> {
+    pub fn new(limits: Arc<Limits>, paths: &Paths, lifecycle: &Lifecycle) -> anyhow::Result<Arc<Self>> {
         let cache_size = limits.settings.cache_size;
-        let sandbox = Sandbox::for_serving(limits)?;
+        let sandbox = Sandbox::for_serving(limits, TmpFolders::within(paths.state.join("tmp"), lifecycle))?;
         let code_version = engine::code_version(sandbox.runtime().linker.engine());
         let cores = toolbay_core::limits::processors();
         Ok(Arc::new(Self {
-            cache: Arc::new(Cache::open(cache, code_version, cache_size)?),
+            cache: Arc::new(Cache::open(paths.cache.clone(), code_version, cache_size)?),
             turns: Semaphore::new((cores / 2).clamp(3, 6)),
             by_digest: Mutex::default(),
             sandbox,

@@ -1,38 +1,101 @@
 //! Granted folders. WASI confines the guest to them. This module mounts them, notes what is denied,
 //! and charges the plugin for the files that it holds open.
 
+mod listings;
+mod locks;
+mod streams;
+mod tmp;
+mod tmp_folders;
+mod writes;
+
+pub use tmp_folders::TmpFolders;
+
 use crate::state::{State, wasi_builder};
+use locks::{Locks, Place};
+use std::fs::File;
 use std::sync::{Arc, Weak};
+use tmp::Tmp;
+use toolbay_core::config::PluginConfig;
 use toolbay_core::limits::Charge;
 use toolbay_core::model::{Denial, Fault, Limit};
 use toolbay_core::text::shortened;
-use wasmtime::component::{LinkerInstance, Resource};
+use wasmtime::component::{Linker, Resource};
 use wasmtime_wasi::FsPerms;
 use wasmtime_wasi::filesystem::WasiFilesystemView;
+use wasmtime_wasi::p2::FsResult;
+use wasmtime_wasi::p2::bindings::filesystem::preopens;
 use wasmtime_wasi::p2::bindings::filesystem::types::{
     Descriptor, DescriptorFlags, ErrorCode, Host, HostDescriptor, OpenFlags, PathFlags,
 };
 
+/// What a WASI function returns to the guest, unless it traps.
+type Returned<T> = wasmtime::Result<Result<T, ErrorCode>>;
+
 /// The descriptors that one instance holds.
 pub struct OpenFiles {
     mounts: usize,
-    /// A file stays open for as long as any stream of it does, so it is watched rather than counted.
-    opened: Vec<Weak<std::fs::File>>,
+    opened: Vec<Opened>,
     charge: Charge,
+    locks: Locks,
+    tmp: Option<Arc<Tmp>>,
+}
+
+struct Opened {
+    /// A file stays open for as long as any stream of it does, so it is watched rather than counted.
+    file: Weak<File>,
+    place: Place,
+    writes: bool,
 }
 
 impl OpenFiles {
+    fn new(config: &PluginConfig) -> Result<Box<Self>, Fault> {
+        let mounts = config.settings.read.len() + config.settings.write.len();
+        let charge = config.account.take_descriptors(mounts)?;
+        Ok(Box::new(Self { mounts, opened: Vec::new(), charge, locks: Locks::default(), tmp: None }))
+    }
+
     fn charge_one_more(&mut self) -> Result<(), Fault> {
-        self.opened.retain(|file| file.strong_count() > 0);
+        self.opened.retain(|opened| opened.file.strong_count() > 0);
         self.charge.resize(self.mounts + self.opened.len() + 1).map_err(|_| Limit::Descriptors.into())
+    }
+}
+
+impl State {
+    /// The system's file behind a descriptor.
+    fn file_of(&self, descriptor: &Resource<Descriptor>) -> wasmtime::Result<&Arc<File>> {
+        Ok(match self.table.get(descriptor)? {
+            Descriptor::File(file) => &file.file,
+            Descriptor::Dir(folder) => &folder.dir,
+        })
+    }
+
+    /// The instance's `/tmp`, if the descriptor was opened within it.
+    fn tmp_around(&self, descriptor: &Resource<Descriptor>) -> wasmtime::Result<Option<Arc<Tmp>>> {
+        let Some(tmp) = self.files.as_ref().and_then(|files| files.tmp.as_ref()) else { return Ok(None) };
+        Ok(tmp.holds(self.file_of(descriptor)?).then(|| tmp.clone()))
+    }
+
+    /// Whether one more file, folder or link may be made from this folder.
+    fn has_room_for_entry(&self, folder: &Resource<Descriptor>) -> wasmtime::Result<bool> {
+        let has_room = self.tmp_around(folder)?.is_none_or(|tmp| tmp.make_room_for_entry());
+        if !has_room {
+            self.deny(Denial::TmpSize);
+        }
+        Ok(has_room)
+    }
+
+    fn returned<T>(&mut self, result: FsResult<T>) -> Returned<T> {
+        match result {
+            Ok(value) => Ok(Ok(value)),
+            Err(error) => self.filesystem().convert_error_code(error).map(Err),
+        }
     }
 }
 
 /// Opening a folder on a dead mount never returns, so that too is left to the plugin's threads.
 pub async fn mount(state: &mut State) -> Result<(), Fault> {
     let config = state.config().clone();
-    let mounts = config.settings.read.len() + config.settings.write.len();
-    state.files = Some(OpenFiles { mounts, opened: Vec::new(), charge: config.account.take_descriptors(mounts)? });
+    state.files = Some(OpenFiles::new(&config)?);
     let mut builder = wasi_builder(&state.report);
     let open = move || {
         let settings = &config.settings;
@@ -52,34 +115,68 @@ pub async fn mount(state: &mut State) -> Result<(), Fault> {
 
 type OpenAt = (Resource<Descriptor>, PathFlags, String, OpenFlags, DescriptorFlags);
 
-/// Replaces WASI's `open-at` with one that does the same, between the charge and the note of a denial.
-pub fn wrap_open(types: &mut LinkerInstance<State>) -> wasmtime::Result<()> {
-    types.func_wrap_async("[method]descriptor.open-at", |mut store, (folder, follow, path, how, flags): OpenAt| {
-        Box::new(async move {
-            let state = store.data_mut();
+/// Each function here does what WASI's own does, between a charge and the note of a denial.
+pub fn add_to_linker(linker: &mut Linker<State>) -> wasmtime::Result<()> {
+    linker.instance("wasi:filesystem/preopens@0.2.12")?.func_wrap_async("get-directories", |mut store, (): ()| {
+        Box::new(async move { Ok((list_mounts(store.data_mut()).await?,)) })
+    })?;
+    let mut types = linker.instance("wasi:filesystem/types@0.2.12")?;
+    types.func_wrap_async("[method]descriptor.open-at", |mut store, parameters: OpenAt| {
+        Box::new(async move { Ok((open(store.data_mut(), parameters).await?,)) })
+    })?;
+    listings::wrap_listings(&mut types)?;
+    writes::wrap_writes(&mut types)
+}
+
+/// `/tmp` is made here, so that a call that opens no file does not pay for it.
+async fn list_mounts(state: &mut State) -> wasmtime::Result<Vec<(Resource<Descriptor>, String)>> {
+    let mut mounts = preopens::Host::get_directories(&mut state.filesystem())?;
+    let is_granted = mounts.iter().any(|(_, mount)| mount.trim_end_matches('/') == tmp::MOUNT);
+    if is_granted || !state.config().manifest.tmp {
+        return Ok(mounts);
+    }
+    let guest = state.guest().clone();
+    let files = match &mut state.files {
+        Some(files) => files,
+        none => none.insert(OpenFiles::new(&guest.config)?),
+    };
+    let tmp = match &mut files.tmp {
+        Some(tmp) => tmp,
+        none => none.insert(Tmp::create(guest).await?),
+    };
+    mounts.push((state.table.push(tmp.root())?, tmp::MOUNT.into()));
+    Ok(mounts)
+}
+
+async fn open(state: &mut State, (folder, follow, path, how, flags): OpenAt) -> Returned<Resource<Descriptor>> {
+    if let Some(files) = &mut state.files {
+        files.charge_one_more()?;
+    }
+    if how.contains(OpenFlags::CREATE) && !state.has_room_for_entry(&folder)? {
+        return Ok(Err(ErrorCode::InsufficientSpace));
+    }
+    let tmp = state.tmp_around(&folder)?;
+    let place = Place::of(state.file_of(&folder)?, &path);
+    let shown = shortened(&path, 200).into_owned();
+    let opened = state.filesystem().open_at(folder, follow, path, how, flags).await;
+    let opened = state.returned(opened)?;
+    match &opened {
+        Ok(descriptor) => {
+            locks::note_log_opened(state, &shown);
+            let file = Arc::downgrade(state.file_of(descriptor)?);
+            if let Some(tmp) = tmp {
+                tmp.note_opened(file.clone());
+            }
             if let Some(files) = &mut state.files {
-                files.charge_one_more()?;
+                files.opened.push(Opened { file, place, writes: flags.contains(DescriptorFlags::WRITE) });
             }
-            let shown = shortened(&path, 200).into_owned();
-            let code = match state.filesystem().open_at(folder, follow, path, how, flags).await {
-                Ok(opened) => {
-                    let file = match state.table.get(&opened)? {
-                        Descriptor::File(file) => Arc::downgrade(&file.file),
-                        Descriptor::Dir(folder) => Arc::downgrade(&folder.dir),
-                    };
-                    if let Some(files) = &mut state.files {
-                        files.opened.push(file);
-                    }
-                    return Ok((Ok(opened),));
-                }
-                Err(error) => state.filesystem().convert_error_code(error)?,
-            };
-            if matches!(code, ErrorCode::NotPermitted | ErrorCode::ReadOnly) {
-                let writes =
-                    flags.contains(DescriptorFlags::WRITE) || how.intersects(OpenFlags::CREATE | OpenFlags::TRUNCATE);
-                state.deny(if writes { Denial::Write(shown) } else { Denial::Read(shown) });
-            }
-            Ok((Err(code),))
-        })
-    })
+        }
+        Err(ErrorCode::NotPermitted | ErrorCode::ReadOnly) => {
+            let writes =
+                flags.contains(DescriptorFlags::WRITE) || how.intersects(OpenFlags::CREATE | OpenFlags::TRUNCATE);
+            state.deny(if writes { Denial::Write(shown) } else { Denial::Read(shown) });
+        }
+        Err(_) => {}
+    }
+    Ok(opened)
 }

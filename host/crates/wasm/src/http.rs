@@ -1,5 +1,6 @@
 //! `wasi:http`, sent through the call's egress.
 
+use crate::state::State;
 use futures_util::TryStreamExt;
 use http_body::Frame;
 use http_body_util::{BodyExt, StreamBody};
@@ -7,7 +8,32 @@ use std::sync::Arc;
 use std::time::Duration;
 use toolbay_core::egress;
 use toolbay_core::kind::Context;
-use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
+use wasmtime::component::{Linker, Resource};
+use wasmtime_wasi_http::p2::bindings::http::outgoing_handler::Host;
+use wasmtime_wasi_http::p2::types::HostOutgoingRequest;
+use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks, WasiHttpView};
+
+type Outgoing = (Resource<HostOutgoingRequest>, Option<Resource<RequestOptions>>);
+
+/// Wasmtime 48 takes a request's options from the guest and never frees them. A reused instance would
+/// lose a handle with each request that has a timeout.
+pub fn free_request_options(linker: &mut Linker<State>) -> wasmtime::Result<()> {
+    linker.instance("wasi:http/outgoing-handler@0.2.12")?.func_wrap(
+        "handle",
+        |mut store, (request, options): Outgoing| {
+            let state = store.data_mut();
+            let lent = options.as_ref().map(|options| Resource::new_borrow(options.rep()));
+            let sent = state.http().handle(request, lent);
+            if let Some(options) = options {
+                state.table.delete(options)?;
+            }
+            match sent {
+                Ok(response) => Ok((Ok(response),)),
+                Err(error) => Ok((Err(error.downcast()?),)),
+            }
+        },
+    )
+}
 
 /// Has no call while the manifest runs.
 #[derive(Default)]

@@ -1,12 +1,13 @@
 //! The host's side of the plugin's imports.
 
 mod config;
+mod keyvalue;
 mod logging;
 
 use crate::bindings::{Plugin, context, definitions, notify, store, types};
 use crate::output::MESSAGE_OVERHEAD;
 use crate::state::State;
-use crate::{convert, files, listings};
+use crate::{convert, files, http, sockets};
 use std::sync::Arc;
 use std::time::Duration;
 use store::{Scope, StoreError};
@@ -26,9 +27,12 @@ pub fn linker(engine: &wasmtime::Engine) -> wasmtime::Result<Linker<State>> {
     Plugin::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
     config::add_to_linker(&mut linker)?;
     logging::add_to_linker(&mut linker)?;
-    let mut filesystem = linker.allow_shadowing(true).instance("wasi:filesystem/types@0.2.12")?;
-    files::wrap_open(&mut filesystem)?;
-    listings::wrap_listings(&mut filesystem)?;
+    keyvalue::add_to_linker(&mut linker)?;
+    // These replace parts of Wasmtime's own WASI.
+    linker.allow_shadowing(true);
+    files::add_to_linker(&mut linker)?;
+    http::free_request_options(&mut linker)?;
+    sockets::add_to_linker(&mut linker)?;
     Ok(linker)
 }
 

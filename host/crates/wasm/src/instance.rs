@@ -18,7 +18,7 @@ use wasmtime::component::{ComponentExportIndex, ComponentNamedList, Lift, Lower,
 use wasmtime::{Store, Trap, UpdateDeadline};
 
 /// The least that one host call may carry, however small the limit on results is.
-const LEAST_TRANSFER: usize = 8 << 20;
+pub const LEAST_TRANSFER: usize = 8 << 20;
 
 pub struct Instance {
     pub(crate) store: Store<State>,

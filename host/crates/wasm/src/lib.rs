@@ -14,11 +14,12 @@ mod http;
 mod idle;
 mod imports;
 mod instance;
-mod listings;
+
 mod memory;
 mod output;
 pub mod plain;
 mod sandbox;
+mod sockets;
 mod state;
 mod ticker;
 pub mod worker;

@@ -1,5 +1,6 @@
 //! What all components share: the engine with its pool of instances, and the instances that are kept warm.
 
+use crate::files::TmpFolders;
 use crate::idle::Idle;
 use crate::state::State;
 use crate::ticker::Ticker;
@@ -20,6 +21,8 @@ pub struct Sandbox {
     /// Under `ulimit -v`, the part of the address space that instances may take. The host needs the
     /// rest, and would be aborted for lack of it.
     pub address_space: Option<Arc<Pool>>,
+    /// Absent where only manifests run.
+    pub tmp_folders: Option<Arc<TmpFolders>>,
     runtime: Mutex<Arc<Runtime>>,
     /// The engine before this one, which lives on until its last call has ended.
     replaced: Mutex<Option<EngineWeak>>,
@@ -38,8 +41,8 @@ impl Runtime {
 }
 
 impl Sandbox {
-    pub fn for_serving(limits: Arc<Limits>) -> Result<Arc<Self>> {
-        let sandbox = Self::new(&engine::serving(&limits.settings)?, limits)?;
+    pub fn for_serving(limits: Arc<Limits>, tmp_folders: Arc<TmpFolders>) -> Result<Arc<Self>> {
+        let sandbox = Self::new(&engine::serving(&limits.settings)?, limits, Some(tmp_folders))?;
         let weak = Arc::downgrade(&sandbox);
         sandbox
             .limits
@@ -48,11 +51,12 @@ impl Sandbox {
     }
 
     pub fn for_compiling() -> Result<Arc<Self>> {
-        Self::new(&engine::on_demand()?, Limits::new(Arc::default()))
+        Self::new(&engine::on_demand()?, Limits::new(Arc::default()), None)
     }
 
-    fn new(engine: &Engine, limits: Arc<Limits>) -> Result<Arc<Self>> {
+    fn new(engine: &Engine, limits: Arc<Limits>, tmp_folders: Option<Arc<TmpFolders>>) -> Result<Arc<Self>> {
         Ok(Arc::new(Self {
+            tmp_folders,
             idle: Idle::new(limits.settings.idle_instances),
             address_space: engine::address_space_limit().map(|limit| Pool::new(limit / 3, Share::HALF)),
             runtime: Runtime::new(engine)?.into(),

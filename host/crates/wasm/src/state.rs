@@ -47,7 +47,7 @@ pub struct State {
     pub table: ResourceTable,
     /// Made on first use, which most light calls never reach.
     pub wasi: Option<WasiCtx>,
-    pub files: Option<OpenFiles>,
+    pub files: Option<Box<OpenFiles>>,
     http: WasiHttpCtx,
     hooks: Hooks,
 }
@@ -95,6 +95,12 @@ impl State {
         }
     }
 
+    pub fn retract(&self, denial: &Denial) {
+        if let Some(context) = &self.context {
+            context.retract(denial);
+        }
+    }
+
     /// Lets go of the call that has ended, and gives a reused instance's next call its own allowances.
     pub fn reset(&mut self) {
         self.context = None;
@@ -107,7 +113,7 @@ impl State {
     }
 }
 
-/// WASI with the granted environment, and no files or sockets.
+/// WASI with the granted environment, no files, and none of Wasmtime's own sockets.
 pub fn wasi_builder(report: &Arc<Report>) -> WasiCtxBuilder {
     let mut builder = WasiCtxBuilder::new();
     builder.stdout(Pipe(report.clone())).stderr(Pipe(report.clone())).max_random_size(1 << 20);

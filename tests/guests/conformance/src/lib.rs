@@ -30,7 +30,7 @@ export!(
     input::request_state, input::tampered_state, input::multiple_inputs, input::multi_round,
     input::capabilities, input::test_input_required_result_prompt,
     tasks::greet, tasks::slow_compute, tasks::failing_job, tasks::protocol_error_job,
-    tasks::multi_input, tasks::confirm_delete, tasks::test_tool_with_task,
+    tasks::multi_input, tasks::confirm_delete, tasks::test_tool_with_task, tasks::confirm_in_task,
     offered::test_simple_prompt, offered::test_prompt_with_arguments,
     offered::test_prompt_with_embedded_resource, offered::test_prompt_with_image,
     offered::static_text, offered::static_binary, offered::watched, offered::template_data;

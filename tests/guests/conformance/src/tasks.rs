@@ -49,3 +49,9 @@ pub fn test_tool_with_task() -> Result<String> {
     continue_as_task()?;
     Ok(greeting)
 }
+
+/// Asks from within a task, whatever the client would prefer.
+#[tool(read_only, task = Task::Always)]
+pub fn confirm_in_task() -> Result<bool> {
+    ask::confirm("sure", "Go on?")
+}

@@ -2,6 +2,8 @@
 
 #![cfg(target_arch = "wasm32")]
 
+mod keyvalue;
+
 use imports::wasi::logging::logging::{self, Level};
 use imports::wasi::{config0_2_0_draft::store as draft, config0_2_0_rc_1::store as candidate};
 use toolbay_sdk::*;
@@ -35,4 +37,4 @@ fn manifest(manifest: Manifest) -> Manifest {
     manifest.instructions(format!("The manifest saw {}.", get_all())).option("units", "The units.", Some("metric"))
 }
 
-export!(get, get_all, warn; manifest = manifest);
+export!(get, get_all, warn, keyvalue::first_draft, keyvalue::second_draft, keyvalue::swap_twice, keyvalue::stored; manifest = manifest);

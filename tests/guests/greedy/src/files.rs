@@ -36,6 +36,23 @@ pub fn open_listings(count: usize, hold_ms: Option<u64>) -> Result<usize> {
     Ok(listings.len())
 }
 
+/// Gives so many bytes at once to each of so many streams of one file. With `waits`, each write ends before the next.
+#[tool]
+pub fn write_streams(count: usize, bytes: usize, waits: bool) -> Result<usize> {
+    let file = granted_folder()?.open_at(PathFlags::empty(), "written", OpenFlags::CREATE, DescriptorFlags::WRITE)?;
+    let block = vec![1; bytes];
+    let mut streams = Vec::new();
+    for _ in 0..count {
+        let stream = file.write_via_stream(0)?;
+        stream.write(&block)?;
+        if waits {
+            stream.blocking_flush()?;
+        }
+        streams.push(stream);
+    }
+    Ok(streams.len())
+}
+
 /// Returns a file's text.
 #[tool]
 pub fn read_file(path: &str) -> Result<String> {

@@ -88,7 +88,7 @@ fn manifest(manifest: Manifest) -> Manifest {
 
 export!(
     produce, touch, compute, ask_with_state, announce_items, item,
-    files::open_files, files::open_listings, files::read_file, files::count_folders,
+    files::open_files, files::open_listings, files::write_streams, files::read_file, files::count_folders,
     schemas::take_objects, schemas::take_word,
     schemas::letters0, schemas::letters1, schemas::letters2, schemas::letters3, schemas::letters4, schemas::letters5,
     stored::write_value, stored::read_value;

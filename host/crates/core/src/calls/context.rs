@@ -42,6 +42,10 @@ impl Context for Job {
         self.denials.add(denial);
     }
 
+    fn retract(&self, denial: &Denial) {
+        self.denials.remove(denial);
+    }
+
     fn progress(&self, progress: f64, total: Option<f64>, message: Option<String>) {
         self.requester.progress(progress, total, message);
     }

@@ -245,6 +245,10 @@ impl Job {
             _ => return Vec::new(),
         };
         let said = shortened(said, 2000);
+        // SQLite refuses this itself, once it has found that it can only read the file.
+        if said.contains("attempt to write a readonly database") && !self.config().settings.read.is_empty() {
+            return vec![Denial::ReadOnlyDatabase];
+        }
         let missed = self.config().ungranted().filter(|access| match access {
             Access::Read(mount) | Access::Write(mount) => said.contains(mount) || said.contains("No such file"),
             Access::Env(name) | Access::Reveal(name) => said.contains(name) || said.contains("environment variable"),

@@ -1,7 +1,8 @@
 //! What Toolbay serves but some client rejects, or a user would wish otherwise.
 
 use super::schema::{follow, walk};
-use crate::model::{Access, Definition, Manifest};
+use crate::model::{Access, Definition, Manifest, option_in};
+use crate::settings::{Endpoint, NetRule};
 use crate::text::quoted;
 use serde_json::Value;
 use std::collections::BTreeSet;
@@ -34,6 +35,28 @@ pub fn warnings(manifest: &Manifest) -> Vec<String> {
         warnings.extend(found.into_iter().map(|warning| format!("the {noun} {} {warning}", quoted(definition.key()))));
     }
     warnings
+}
+
+/// One sentence for each request that no operator could grant as it is written.
+pub fn ungrantable_requests(manifest: &Manifest) -> Vec<String> {
+    let flaw = |access: &Access| match access {
+        Access::Net(asked) | Access::Tcp(asked) | Access::Secret { origin: asked, .. }
+            if let Some(name) = option_in(asked) =>
+        {
+            let is_declared = manifest.options.iter().any(|option| option.name == name);
+            (!is_declared).then(|| format!("it has no option {}", quoted(name)))
+        }
+        Access::Net(asked) | Access::Secret { origin: asked, .. } => NetRule::try_from(asked.clone()).err(),
+        Access::Tcp(asked) => Endpoint::try_from(asked.clone()).err(),
+        Access::Read(mount) | Access::Write(mount) if !mount.starts_with('/') => {
+            Some("the path must start with `/`".into())
+        }
+        _ => None,
+    };
+    let requests = manifest.requests.iter().map(|request| &request.access);
+    requests
+        .filter_map(|access| Some(format!("it asks to {access}, which cannot be granted: {}", flaw(access)?)))
+        .collect()
 }
 
 fn tool_warnings(tool: &Definition) -> Vec<String> {
@@ -111,13 +134,15 @@ pub fn unexplained_imports(manifest: &Manifest) -> Vec<&'static str> {
     let asks_for_folder = requests().any(|access| matches!(access, Access::Read(_) | Access::Write(_)));
     let mut remarks = Vec::new();
     if imports("wasi:http/outgoing-handler") && !asks_for_origin {
-        remarks.push("it imports wasi:http but asks for no origin, which is usual only in JavaScript and Python");
+        remarks.push("it imports wasi:http but asks for no origin, which is usual only in Go, JavaScript and Python");
     }
-    if imports("wasi:filesystem/") && !asks_for_folder {
-        remarks.push("it imports wasi:filesystem but asks for no folder, which is usual only in JavaScript and Python");
+    if imports("wasi:filesystem/") && !asks_for_folder && !manifest.tmp {
+        remarks.push(
+            "it imports wasi:filesystem but asks for no folder, which is usual only in Go, JavaScript and Python",
+        );
     }
-    if imports("wasi:sockets/") {
-        remarks.push("it imports wasi:sockets, which no plugin is granted and only Python imports of itself");
+    if imports("wasi:sockets/") && !requests().any(|access| matches!(access, Access::Tcp(_))) {
+        remarks.push("it imports wasi:sockets but asks for no host and port, which is usual only in Python");
     }
     remarks
 }

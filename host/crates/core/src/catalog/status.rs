@@ -199,11 +199,11 @@ fn note_on_kind(config: &PluginConfig) -> Option<String> {
     let settings = &config.settings;
     match config.manifest.kind {
         PluginKind::Process if settings.unconfined => Some("it runs unconfined, so no grant or limit holds it".into()),
-        PluginKind::Component if settings.unconfined || !settings.tcp.is_empty() => {
-            Some("`tcp` and `unconfined` are for processes, and give a component nothing".into())
+        PluginKind::Component if settings.unconfined => {
+            Some("`unconfined` is for processes, and gives a component nothing".into())
         }
         kind if kind.is_elsewhere() && (settings.unconfined || !settings.tcp.is_empty()) => {
-            Some("`tcp` and `unconfined` are for processes, and give it nothing".into())
+            Some("`tcp` and `unconfined` are for code that runs here, and give it nothing".into())
         }
         _ => None,
     }

@@ -32,6 +32,11 @@ pub enum Handshake {
 }
 
 impl Tunnel {
+    /// The connection itself, and its charge. Bytes that are moved this way are not counted.
+    pub fn into_parts(self) -> (Box<dyn Duplex>, Charge) {
+        (self.server, self._socket)
+    }
+
     /// Passes bytes both ways until both sides have finished, or either fails.
     pub async fn relay(self, plugin: impl Duplex) {
         let (from_plugin, to_plugin) = tokio::io::split(plugin);

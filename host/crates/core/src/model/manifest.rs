@@ -289,6 +289,9 @@ pub struct Manifest {
     pub offer: Offer,
     pub options: Vec<OptionDefinition>,
     pub requests: Vec<AccessRequest>,
+    /// Whether each instance of the component gets a private `/tmp`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub tmp: bool,
     pub list_cache: CacheHint,
     /// The interfaces that the component imports.
     pub imports: Vec<String>,

@@ -214,8 +214,12 @@ pub enum Denial {
     },
     /// A process looked up a name that it is granted nothing of.
     Name(String),
-    /// A process tried this host and port.
+    /// A component looked up a name that is in no entry of `tcp`.
+    TcpName(String),
+    /// The plugin tried this host and port.
     Tcp(String),
+    Listen,
+    Udp,
     PrivateAddress(String),
     Method(String),
     HttpRequests,
@@ -240,6 +244,13 @@ pub enum Denial {
     },
     Read(String),
     Write(String),
+    TmpSize,
+    /// SQLite found its lock taken, in the form of this folder.
+    LockFolder(String),
+    /// SQLite could not use this file's write-ahead log.
+    WalDatabase(String),
+    /// The plugin's error says that it tried to write to a database that it can only read.
+    ReadOnlyDatabase,
     StoreSize,
     Feature(Feature),
     /// The plugin's error names something that it asks for and has not been granted.
@@ -298,6 +309,10 @@ impl Denials {
         if denials.len() < Self::MOST && !denials.contains(&denial) {
             denials.push(denial);
         }
+    }
+
+    pub fn remove(&self, denial: &Denial) {
+        self.0.lock().retain(|noted| noted != denial);
     }
 
     pub fn take(&self) -> Vec<Denial> {

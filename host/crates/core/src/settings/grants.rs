@@ -1,6 +1,7 @@
 //! What a plugin's settings grant, beside what it asks for and what it had before.
 
 use super::{Account, Endpoint, NetRule, Origin, Place, PluginSettings, Secret};
+use crate::braces;
 use crate::model::{Access, Feature, InputKind, Manifest, PluginKind, Raise, option_in};
 use std::borrow::Cow;
 
@@ -84,14 +85,15 @@ impl PluginSettings {
 
     /// As `option`, for a URL. The default of an API's may hold other options, which are its server's variables.
     pub fn url_option<'a>(&'a self, manifest: &'a Manifest, name: &str) -> Option<Cow<'a, str>> {
-        let mut url = Cow::from(self.option(manifest, name)?);
-        if manifest.kind == PluginKind::OpenApi && url.contains('{') {
-            for variable in manifest.options.iter().filter(|option| option.name != name) {
-                let value = self.option(manifest, &variable.name).unwrap_or_default();
-                url = url.replace(&format!("{{{}}}", variable.name), value).into();
-            }
+        let url = self.option(manifest, name)?;
+        if manifest.kind != PluginKind::OpenApi || !url.contains('{') {
+            return Some(url.into());
         }
-        Some(url)
+        let value_of = |variable: &str| {
+            let is_declared = variable != name && manifest.options.iter().any(|option| option.name == variable);
+            is_declared.then(|| self.option(manifest, variable).unwrap_or_default())
+        };
+        Some(braces::fill(url, value_of).into())
     }
 
     /// The rule that a request names, directly or as `{option}`.

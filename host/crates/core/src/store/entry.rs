@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 pub const KEY_SIZE: usize = 1024;
-pub(super) const KEYS_PER_PAGE: i64 = 1000;
+pub const KEYS_PER_PAGE: i64 = 1000;
 /// Charged for each entry beside its bytes, so that empty ones cannot fill the disk.
 const ENTRY_OVERHEAD: usize = 64;
 

@@ -6,6 +6,7 @@ use super::styles::{self, METHOD_OVERRIDE, Pairs, as_read, escape};
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Request, header};
 use serde_json::Value;
+use toolbay_core::braces;
 use toolbay_core::model::{Encoding, Field, Location, Object, Route, Style};
 use toolbay_core::settings::may_climb;
 use toolbay_core::text::quoted;
@@ -75,22 +76,13 @@ fn set(headers: &mut HeaderMap, name: &str, text: &str) -> Result<(), ()> {
     Ok(())
 }
 
-/// Puts each variable's value in its place. A value is never searched for further variables.
 fn fill(template: &str, variables: &[(&Field, &Value)]) -> Result<String, String> {
-    let mut pieces = template.split('{');
-    let mut filled = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let Some((name, rest)) = piece.split_once('}') else {
-            filled += &format!("{{{piece}");
-            continue;
-        };
+    braces::try_fill(template, |name, _| {
         let found = variables.iter().find(|(field, _)| field.name == name);
         let text = found.map(|(field, value)| styles::alone(field, value, escape)).filter(|text| !text.is_empty());
         let argument = found.map_or(name, |(field, _)| field.argument());
-        filled += &text.ok_or_else(|| format!("{} is part of the path, and cannot be empty", quoted(argument)))?;
-        filled += rest;
-    }
-    Ok(filled)
+        text.map(Some).ok_or_else(|| format!("{} is part of the path, and cannot be empty", quoted(argument)))
+    })
 }
 
 fn fill_segment(template: &str, variables: &[(&Field, &Value)]) -> Result<String, String> {

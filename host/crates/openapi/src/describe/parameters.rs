@@ -2,11 +2,11 @@
 
 use super::Operation;
 use super::security::Security;
-use super::servers::variables_in;
 use crate::document::{items, members, scalar};
 use crate::media;
 use serde_json::{Value, json};
 use std::sync::LazyLock;
+use toolbay_core::braces;
 use toolbay_core::egress::is_transport_header;
 use toolbay_core::model::{Field, Location, Style};
 use toolbay_core::text::quoted;
@@ -73,7 +73,7 @@ pub fn of<'a>(operation: &Operation<'a>, security: &Security) -> Result<Paramete
 
     let path = operation.path.split('#').next().unwrap_or_default();
     let mut others = Vec::<Parameter>::new();
-    for variable in variables_in(path) {
+    for variable in braces::names_in(path) {
         static TEXT: LazyLock<Value> = LazyLock::new(|| json!({ "in": "path", "type": "string" }));
         if others.iter().all(|known| known.field.name != variable) {
             let is_its =

@@ -4,6 +4,7 @@ use super::Operation;
 use crate::document::{Document, items, scalar};
 use serde_json::Value;
 use std::collections::BTreeSet;
+use toolbay_core::braces;
 use toolbay_core::model::{BASE_URL, OptionDefinition, Route};
 use toolbay_core::settings::Origin;
 use toolbay_core::text::{quoted, shortened};
@@ -18,21 +19,17 @@ pub struct Servers {
     chosen: Option<(String, Value)>,
 }
 
-/// The names between braces.
-pub fn variables_in(template: &str) -> impl Iterator<Item = &str> {
-    template.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
-}
-
-/// One that names further variables is none, since a chain of such would grow without bound as it is filled in.
+/// One that names further variables is none, since those would not be filled in.
 fn default_of(variable: &Value) -> Option<String> {
     scalar(&variable["default"]).filter(|value| value.len() <= 500 && !value.contains('{'))
 }
 
 /// A variable with no default becomes `otherwise`.
 fn with_defaults(template: &str, variables: &Value, otherwise: &str) -> String {
-    variables_in(template).take(MOST_VARIABLES).fold(template.into(), |url: String, name| {
-        let value = default_of(&variables[name]);
-        url.replacen(&format!("{{{name}}}"), value.as_deref().unwrap_or(otherwise), 1)
+    let mut count = 0;
+    braces::fill(template, |name| {
+        count += 1;
+        (count <= MOST_VARIABLES).then(|| default_of(&variables[name]).unwrap_or_else(|| otherwise.into()))
     })
 }
 
@@ -77,7 +74,8 @@ impl Servers {
         let mut options = Vec::new();
         let mut default = None;
         if let Some((url, variables)) = &self.chosen {
-            let names: BTreeSet<_> = variables_in(url).take(MOST_VARIABLES).filter(|name| *name != BASE_URL).collect();
+            let names: BTreeSet<_> =
+                braces::names_in(url).take(MOST_VARIABLES).filter(|name| *name != BASE_URL).collect();
             options.extend(names.into_iter().map(|name| variable(name, &variables[name])));
             let own = default_of(&variables[BASE_URL]).unwrap_or_default();
             default = Some(url.replace(&format!("{{{BASE_URL}}}"), &own).trim_end_matches('/').to_owned());

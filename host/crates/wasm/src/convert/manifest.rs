@@ -2,6 +2,7 @@
 
 use super::{Converter, Result, cache_hint, invalid};
 use crate::bindings::{definitions as wit, dynamic};
+use serde::Deserialize;
 use serde_json::Value;
 use toolbay_core::model::{
     Access, AccessRequest, Changes, Definition, Feature, Manifest, Offer, OptionDefinition, Payload, Skill,
@@ -9,6 +10,50 @@ use toolbay_core::model::{
 };
 
 const FRONT_MATTER_SIZE: usize = 64 << 10;
+
+/// What a manifest's `extra` adds to the WIT's frozen record.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Additions {
+    requests: Vec<AddedRequest>,
+    tmp: bool,
+}
+
+#[derive(Deserialize)]
+struct AddedRequest {
+    #[serde(flatten)]
+    access: AddedAccess,
+    reason: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum AddedAccess {
+    Tcp(String),
+    Reveal(String),
+}
+
+impl Additions {
+    /// Release 1 never read `extra`, so a plugin whose `extra` is no JSON object still loads.
+    fn read(extra: Option<&str>) -> Result<Self> {
+        let Some(object @ Value::Object(_)) = extra.and_then(|extra| serde_json::from_str(extra).ok()) else {
+            return Ok(Self::default());
+        };
+        serde_json::from_value(object).map_err(|error| {
+            invalid(format!("its manifest's `extra` takes `tmp`, and `requests` for `tcp` and `reveal`: {error}"))
+        })
+    }
+}
+
+impl From<AddedRequest> for AccessRequest {
+    fn from(request: AddedRequest) -> Self {
+        let access = match request.access {
+            AddedAccess::Tcp(endpoint) => Access::Tcp(endpoint),
+            AddedAccess::Reveal(variable) => Access::Reveal(variable),
+        };
+        Self { access, reason: request.reason }
+    }
+}
 
 impl Converter {
     pub fn manifest(&mut self, manifest: wit::PluginManifest) -> Result<Manifest> {
@@ -18,12 +63,16 @@ impl Converter {
             default: option.default_value,
             required: option.required,
         };
+        let additions = Additions::read(manifest.extra.as_deref())?;
+        let mut requests = self.each(manifest.requests, Self::request)?;
+        requests.extend(additions.requests.into_iter().map(AccessRequest::from));
         Ok(Manifest {
             version: Some(manifest.version),
             instructions: manifest.instructions,
             offer: self.offer(manifest.offer)?,
             options: manifest.options.into_iter().map(option).collect(),
-            requests: self.each(manifest.requests, Self::request)?,
+            requests,
+            tmp: additions.tmp,
             list_cache: cache_hint(manifest.list_cache),
             ..Manifest::default()
         })

@@ -1,5 +1,6 @@
 //! One server in the registry, and what to install for it.
 
+use crate::braces;
 use crate::kind::{Program, ServerSource};
 use crate::text::quoted;
 use anyhow::{Context, Result, bail, ensure};
@@ -62,21 +63,14 @@ type Given = BTreeMap<String, String>;
 /// A short entry could otherwise come to any size, by naming a long value many times.
 const LONGEST_VALUE: usize = 8 << 10;
 
-/// Fills each `{variable}`, or else names the first that has no value. A value is not searched for further ones.
+/// Fills each `{variable}`, or else names the first that has no value.
 fn filled(template: &str, variables: &BTreeMap<String, Input>, given: &Given) -> Result<String, String> {
-    let mut pieces = template.split('{');
-    let mut text = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let Some((name, rest)) = piece.split_once('}').filter(|(name, _)| variables.contains_key(*name)) else {
-            text += &format!("{{{piece}");
-            continue;
-        };
-        let own = variables[name].value.as_ref().or(variables[name].default.as_ref());
-        let own = own.filter(|own| text.len() + own.len() <= LONGEST_VALUE);
-        text += given.get(name).or(own).ok_or(name)?;
-        text += rest;
-    }
-    Ok(text)
+    braces::try_fill(template, |name, so_far| {
+        let Some(variable) = variables.get(name) else { return Ok(None) };
+        let own = variable.value.as_ref().or(variable.default.as_ref());
+        let own = own.filter(|own| so_far.len() + own.len() <= LONGEST_VALUE);
+        given.get(name).or(own).map(Some).ok_or_else(|| name.to_owned())
+    })
 }
 
 impl Input {

@@ -73,8 +73,9 @@ impl<'a> Mender<'a> {
         };
         match value {
             Value::Array(items) => {
-                for item in items {
-                    self.mend(within("items", None), item, depth + 1);
+                for (position, item) in items.iter_mut().enumerate() {
+                    let of_item = |branch: &&'a Value| branch["prefixItems"].get(position).or(branch.get("items"));
+                    self.mend(branches.iter().filter_map(of_item).collect(), item, depth + 1);
                 }
             }
             Value::Object(members) => members.retain(|name, member| {
@@ -91,12 +92,32 @@ impl<'a> Mender<'a> {
                     self.changed = true;
                     return false;
                 }
+                // The null of a map's entry is a value, so only what is within an entry is mended.
+                let schemas = if schemas.is_empty() { of_entries(&branches) } else { schemas };
                 self.mend(schemas, member, depth + 1);
                 true
             }),
             _ => {}
         }
     }
+}
+
+/// The schemas that a member may have if no branch names it. There are none if it may be anything.
+fn of_entries<'a>(branches: &[&'a Value]) -> Vec<&'a Value> {
+    let mut schemas = Vec::new();
+    for branch in branches.iter().filter(|branch| branch["type"] == "object") {
+        let patterns = branch["patternProperties"].as_object();
+        match branch.get("additionalProperties") {
+            _ if patterns.is_some_and(|patterns| patterns.len() > 1) => return Vec::new(),
+            Some(Value::Bool(false)) => {}
+            Some(schema) if ["type", "$ref", "anyOf", "oneOf"].iter().any(|key| schema.get(key).is_some()) => {
+                schemas.push(schema);
+            }
+            _ => return Vec::new(),
+        }
+        schemas.extend(patterns.into_iter().flat_map(|patterns| patterns.values()));
+    }
+    schemas
 }
 
 /// Whether the schemas say which types they take, and none takes this one.

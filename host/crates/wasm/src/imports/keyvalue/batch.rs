@@ -1,0 +1,60 @@
+//! `wasi:keyvalue/batch`. As it allows, a batch that fails may have been done in part.
+
+use super::{Error, Handle, scope_of};
+use crate::bindings::store::Host;
+use crate::instance::LEAST_TRANSFER;
+use crate::state::State;
+use wasmtime::component::LinkerInstance;
+
+type Entry = (String, Vec<u8>);
+
+pub fn add_to_linker(interface: &mut LinkerInstance<State>) -> wasmtime::Result<()> {
+    interface.func_wrap_async("get-many", |mut store, (bucket, keys): (Handle, Vec<String>)| {
+        Box::new(async move { Ok((get_many(store.data_mut(), &bucket, keys).await?,)) })
+    })?;
+    interface.func_wrap_async("set-many", |mut store, (bucket, entries): (Handle, Vec<Entry>)| {
+        Box::new(async move {
+            let scope = scope_of(store.data(), &bucket)?;
+            for (key, value) in entries {
+                if let Err(error) = store.data_mut().set(scope, key, value, None).await {
+                    return Ok((Err(Error::from(error)),));
+                }
+            }
+            Ok((Ok(()),))
+        })
+    })?;
+    interface.func_wrap_async("delete-many", |mut store, (bucket, keys): (Handle, Vec<String>)| {
+        Box::new(async move {
+            let scope = scope_of(store.data(), &bucket)?;
+            for key in keys {
+                if let Err(error) = store.data_mut().delete(scope, key).await {
+                    return Ok((Err(Error::from(error)),));
+                }
+            }
+            Ok((Ok(()),))
+        })
+    })
+}
+
+/// A guest can name one large entry many times, so the whole is held to what any call of the host may carry.
+async fn get_many(
+    state: &mut State,
+    bucket: &Handle,
+    keys: Vec<String>,
+) -> wasmtime::Result<Result<Vec<Option<Entry>>, Error>> {
+    let scope = scope_of(state, bucket)?;
+    let mut size = 0;
+    let mut entries = Vec::new();
+    for key in keys {
+        let value = match state.get(scope, key.clone()).await {
+            Ok(value) => value,
+            Err(error) => return Ok(Err(error.into())),
+        };
+        size += size_of::<Option<Entry>>() + value.as_ref().map_or(0, Vec::len);
+        if size > LEAST_TRANSFER && !entries.is_empty() {
+            return Ok(Err(Error::Other(format!("a batch may read {} MiB; ask for fewer keys", LEAST_TRANSFER >> 20))));
+        }
+        entries.push(value.map(|value| (key, value)));
+    }
+    Ok(Ok(entries))
+}

@@ -1,0 +1,50 @@
+//! Building with an SDK's own script, as Python and TypeScript do.
+
+use super::{Project, command, definitions, program, python};
+use anyhow::{Result, ensure};
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+const GET_NODE: &str = "install Node.js 22.12 or newer, as with `brew install node` or `sudo apt install nodejs npm`";
+
+pub struct Script<'a> {
+    project: &'a Project,
+    interpreter: PathBuf,
+    file: PathBuf,
+}
+
+impl<'a> Script<'a> {
+    pub fn for_node(project: &'a Project) -> Result<Self> {
+        let interpreter = program("node", GET_NODE)?;
+        // The script runs npm.
+        program("npm", GET_NODE)?;
+        Ok(Self { project, interpreter, file: project.sdk().join("build.mjs") })
+    }
+
+    pub async fn for_python(project: &'a Project) -> Result<Self> {
+        Ok(Self { project, interpreter: python::interpreter().await?, file: project.sdk().join("build.py") })
+    }
+
+    /// Returns whether it succeeded. If not, it has said why.
+    async fn run(&self, arguments: &[&OsStr]) -> Result<bool> {
+        let mut command = command(&self.interpreter, &self.project.root);
+        command.arg(&self.file).args(arguments).env("TOOLBAY_TOOLCHAINS", &self.project.toolchains);
+        Ok(command.status().await?.success())
+    }
+
+    pub async fn restore(&self) -> Result<()> {
+        ensure!(self.run(&["--restore".as_ref()]).await?, "{} was not restored", self.project.name);
+        Ok(())
+    }
+
+    /// Returns the file of the component.
+    pub async fn build(&self) -> Result<PathBuf> {
+        let name = &self.project.name;
+        let described = definitions::fresh_file(self.project)?;
+        ensure!(self.run(&["--describe".as_ref(), described.as_ref()]).await?, "{name} did not build");
+        definitions::check(self.project, &described)?;
+        let component = self.project.component_file();
+        ensure!(self.run(&[component.as_ref()]).await?, "{name} did not build");
+        Ok(component)
+    }
+}
