@@ -19,11 +19,24 @@ fn three_commands(language: &str, unit_test: &str, entry: &str, tag: &str) -> Ba
     bay.run(&["build", "hello"]).ok();
     assert_eq!(bay.run(&["call", "greet", "{\"name\":\"Ada\"}"]).ok(), "Hello, Ada!\n");
     assert_has(bay.run(&["check", "plugins/hello.wasm"]).ok(), "0 findings");
-    Finished::of(bay.program("sh").args(["-c", unit_test]).current_dir(bay.path("hello")), "").ok();
+    let clone = "git init -q hello && git -C hello add . && git -C hello checkout-index -a --prefix=../clone/";
+    Finished::of(bay.program("sh").args(["-c", clone]), "").ok();
+    assert_has(bay.run(&["restore", "clone"]).ok(), &format!("`{}`", unit_test.trim_end_matches(" --release")));
+    Finished::of(bay.program("sh").args(["-c", unit_test]).current_dir(bay.path("clone")), "").ok();
 
     let template = bay.read(entry);
-    bay.write(entry, code_in(&format!("{language}.md"), tag));
+    let code = code_in(&format!("{language}.md"), tag);
+    // Go's page ends with a second file, its test.
+    bay.write(entry, code.split("\npackage main\n").next().unwrap());
+    // The tests' guests have this version, so its core is in the cache.
+    let project = (language == "python").then(|| bay.read("hello/pyproject.toml"));
+    if let Some(project) = &project {
+        bay.write("hello/pyproject.toml", project.replace("dependencies = []", "dependencies = ['pydantic==2.14.4']"));
+    }
     bay.run(&["build", "hello", "--dir", "manual"]).ok();
+    if let Some(project) = project {
+        bay.write("hello/pyproject.toml", project);
+    }
     assert_has(bay.run(&["check", "manual/hello.wasm"]).ok(), "0 findings");
     bay.write(entry, template);
     bay
@@ -31,7 +44,7 @@ fn three_commands(language: &str, unit_test: &str, entry: &str, tag: &str) -> Ba
 
 #[test]
 fn in_typescript() {
-    let bay = three_commands("typescript", "npm install --silent && npm test", "hello/src/plugin.ts", "ts");
+    let bay = three_commands("typescript", "npm test", "hello/src/plugin.ts", "ts");
     assert_has(
         Finished::of(bay.command(&["build", "hello"]).env("PATH", ""), "").failed(),
         "node is not installed; install Node.js",
@@ -45,6 +58,53 @@ fn in_python() {
     bay.write("hello/pyproject.toml", project.replace("dependencies = []", "dependencies = [\"markupsafe==3.0.2\"]"));
     let said = bay.run(&["build", "hello"]).failed().to_lowercase();
     assert!(said.contains("markupsafe") && said.contains("native"), "{said}");
+}
+
+/// Builds with one edit of a file, and returns why that failed.
+fn refusal_of(bay: &Bay, file: &str, from: &str, to: &str) -> String {
+    let source = bay.read(file);
+    assert_has(&source, from);
+    bay.write(file, source.replace(from, to));
+    let said = bay.run(&["build", file.split('/').next().unwrap()]).failed();
+    bay.write(file, source);
+    said
+}
+
+#[test]
+fn in_go() {
+    let bay = three_commands("go", "go test", "hello/main.go", "go");
+    assert_has(refusal_of(&bay, "hello/main.go", "\"greet\"", "\"\""), "hello has a wrong definition");
+    assert_has(refusal_of(&bay, "hello/main.go", "func main() {", "func main( {"), "main.go:");
+    let said = Finished::of(bay.command(&["build", "hello"]).env("PATH", ""), "").failed();
+    assert_has(said, "go is not installed; install Go 1.24 or newer");
+}
+
+#[test]
+fn in_c() {
+    let bay = three_commands("c", "make check", "hello/src/plugin.c", "c");
+    assert_has(refusal_of(&bay, "hello/src/plugin.c", "toolbay_text(", "toolbay_text(("), "src/plugin.c:");
+    assert_has(
+        refusal_of(&bay, "hello/src/plugin.c", "\"object\"", "\"thing\""),
+        "the tool \"greet\": its input schema",
+    );
+    assert_has(refusal_of(&bay, "hello/plugin.toml", "flags", "flag"), "unknown field `flag`");
+    let mut without_clang = bay.command(&["build", "hello"]);
+    let said = Finished::of(without_clang.env("PATH", "").env("WASI_SDK_PATH", "none"), "").failed();
+    assert_has(said, "clang for WASI is not installed; on Debian and Ubuntu, run `sudo apt install clang");
+}
+
+#[test]
+fn in_rust_slips_are_named_before_anything_is_linked() {
+    let bay = Bay::empty().env("CARGO_TARGET_DIR", built("test-home").join("projects").to_str().unwrap());
+    // In a shared target folder, cargo takes two projects of one name for the same.
+    bay.run(&["new", "slips"]).ok();
+    let said = refusal_of(&bay, "slips/src/lib.rs", "-> String {", "-> String {{");
+    assert_has(&said, "has a syntax error");
+    assert_lacks(&said, "Compiling");
+    for (uri, cure) in [("x://{name*}", "write {+name}"), ("x://{other}", "the URI has no variable {name}")] {
+        let resource = format!("#[toolbay_sdk::resource(uri = \"{uri}\")]");
+        assert_has(refusal_of(&bay, "slips/src/lib.rs", "#[tool(read_only)]", &resource), cure);
+    }
 }
 
 #[test]
@@ -101,7 +161,7 @@ fn check_names_what_clients_reject_and_what_the_manifest_does_not_explain() {
         "a $ref that could be inlined",
         "anyOf, oneOf or allOf at the root",
         "has const in its input schema",
-        "no type for \"value\"",
+        "no type for \"contactMethod\"",
         "\"test_input_required_result_multiple_inputs\" has a name that some clients reject",
         "it imports wasi:http but asks for no origin",
         "tokens.",
@@ -117,13 +177,13 @@ fn check_names_what_clients_reject_and_what_the_manifest_does_not_explain() {
 fn every_command_has_an_example_and_completions_know_them() {
     let bay = Bay::empty();
     let completions = bay.run(&["completions", "bash"]).ok();
-    for command in
-        ["serve", "list", "call", "new", "build", "dev", "check", "grant", "compile", "install", "remove", "connect"]
+    let for_authors = ["call", "read", "prompt", "new", "restore", "build", "dev", "check"];
+    for command in for_authors.into_iter().chain(["serve", "list", "grant", "compile", "install", "remove", "connect"])
     {
         assert_has(bay.run(&[command, "--help"]).ok(), &format!(" toolbay {command} "));
         assert_has(&completions, command);
     }
     assert_has(bay.run(&["call", "a", "{name: 1}"]).failed(), "the arguments are not JSON");
     assert_has(bay.run(&["check", "."]).failed(), "is a folder; check the .wasm file");
-    assert_has(bay.run(&["build", "."]).failed(), "has no Cargo.toml, pyproject.toml or package.json");
+    assert_has(bay.run(&["build", "."]).failed(), "has none of Cargo.toml, pyproject.toml, package.json, go.mod");
 }

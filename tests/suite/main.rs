@@ -13,22 +13,24 @@ mod auth;
 mod authoring;
 mod blocked_files;
 mod buffers;
+mod c_header;
 mod cache_trouble;
 mod certificates;
 mod claims;
 mod client_files;
 mod clients;
-#[cfg(target_os = "linux")]
 mod confined_files;
-#[cfg(target_os = "linux")]
 mod confined_limits;
-#[cfg(target_os = "linux")]
 mod confined_net;
 mod connect;
 mod costly_arguments;
+mod databases;
 mod extensions;
+mod fastmcp;
 mod files;
 mod foreign_components;
+mod go_http;
+mod go_runtime;
 mod grant;
 mod grant_slips;
 mod home_permissions;
@@ -37,11 +39,11 @@ mod http_legacy;
 mod http_modern;
 mod identity_providers;
 mod idle_connections;
-#[cfg(target_os = "linux")]
 mod import;
 mod import_files;
 mod install;
 mod integers;
+mod keyvalue;
 mod limits;
 mod loading;
 mod log_queue;
@@ -50,8 +52,8 @@ mod mcp_registry;
 mod messages;
 mod names;
 mod net;
-#[cfg(target_os = "linux")]
 mod net_rules;
+mod node_layer;
 mod operations;
 mod parallel_edits;
 mod parity;
@@ -60,27 +62,22 @@ mod plugin_memory;
 mod postgres_connections;
 mod projects;
 mod proxies;
-#[cfg(target_os = "linux")]
 mod published_servers;
+mod python_databases;
+mod python_libraries;
 mod refusals;
 mod registries;
-#[cfg(target_os = "linux")]
 mod relayed_conformance;
 mod released;
 mod reload;
-#[cfg(target_os = "linux")]
 mod remote_servers;
 mod replicas;
 mod resuming;
 mod revisions;
 mod revoking;
-#[cfg(target_os = "linux")]
 mod server_faults;
-#[cfg(target_os = "linux")]
 mod server_packages;
-#[cfg(target_os = "linux")]
 mod server_pins;
-#[cfg(target_os = "linux")]
 mod server_protocol;
 mod settings_slips;
 mod shares;
@@ -88,6 +85,7 @@ mod shipped;
 mod sign_in_failures;
 mod sign_in_urls;
 mod slow_plugins;
+mod sockets;
 mod state;
 mod store_sharing;
 mod store_spellings;
@@ -96,9 +94,15 @@ mod support;
 mod system_limits;
 mod task_trouble;
 mod tasks;
+mod terminal;
+mod tmp;
 mod token_reload;
 mod traces;
+mod typescript_loop;
+mod typescript_values;
 mod unusable_settings;
 mod uri_spellings;
+mod values;
+mod values_python;
 mod web_apis;
 mod withdrawn_questions;

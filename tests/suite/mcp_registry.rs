@@ -156,7 +156,11 @@ fn an_entrys_variables_are_filled_in_once_and_to_a_bounded_length() {
         let variables = json!({ "a": { "value": value }, "b": { "value": "never" } });
         json!({ "remotes": [{ "type": "streamable-http", "url": url, "variables": variables }] })
     };
+    let origin = "https://a.example/";
+    let url_of_length = |length: usize| entry(&format!("{origin}{{a}}"), &"x".repeat(length - origin.len()));
     let registry = registry(vec![
+        listed("com.example/longest", "active", url_of_length(8192)),
+        listed("com.example/longer", "active", url_of_length(8193)),
         listed("com.example/nested", "active", entry("https://a.example/{a}/{b}", "{b}")),
         listed(
             "com.example/long",
@@ -168,4 +172,6 @@ fn an_entrys_variables_are_filled_in_once_and_to_a_bounded_length() {
     bay.run(&["install", "registry:com.example/nested"]).ok();
     assert_has(bay.read("plugins/nested.mcp.toml"), "{b}/never");
     assert_has(bay.run(&["install", "registry:com.example/long"]).failed(), "its URL needs \"a\"");
+    bay.run(&["install", "registry:com.example/longest"]).ok();
+    assert_has(bay.run(&["install", "registry:com.example/longer"]).failed(), "its URL needs \"a\"");
 }

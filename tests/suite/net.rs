@@ -41,7 +41,7 @@ fn only_granted_origins_are_reached_redirects_included() {
     assert_has(client.failure("request", json!({ "url": granted.origin, "method": "TRACE" })), "may not send TRACE");
     assert_has(
         client.failure("socket", json!({ "address": format!("127.0.0.1:{}", granted.port) })),
-        "Permission denied",
+        "rogue may not connect to 127.0.0.1:",
     );
     assert_eq!((granted.seen().len(), other.seen().len()), (4, 0));
 

@@ -1,4 +1,4 @@
-//! One set of behaviours, for the same plugin written with each of the three SDKs.
+//! One set of behaviours, for the same plugin written with each SDK.
 
 use crate::support::*;
 
@@ -7,6 +7,7 @@ macro_rules! in_every_language {
         mod rust { $(#[test] fn $test() { super::$test(&super::guest("parity-rust")) })* }
         mod typescript { $(#[test] fn $test() { super::$test(&super::guest("parity-typescript")) })* }
         mod python { $(#[test] fn $test() { super::$test(&super::guest("parity-python")) })* }
+        mod go { $(#[test] fn $test() { super::$test(&super::guest("parity-go")) })* }
     };
 }
 
@@ -58,7 +59,7 @@ pub fn tools(wasm: &[u8]) {
     assert_has(client.failure("crash", json!({})), "the gears came off");
     until("the place of the crash in the log", || {
         client.process.log().lines().any(|line| {
-            line.contains("parity: ") && [".rs:", ".py", ".js:", ".ts:"].iter().any(|file| line.contains(file))
+            line.contains("parity: ") && [".rs:", ".py", ".js:", ".ts:", ".go:"].iter().any(|file| line.contains(file))
         })
     });
     assert_ne!(client.text("random", json!({})), client.text("random", json!({})));

@@ -47,6 +47,17 @@ fn open_listings_are_charged_to_total_memory() {
 }
 
 #[test]
+fn large_writes_to_a_file_are_charged_to_total_memory_until_they_are_done() {
+    let bay = Bay::with(&["greedy"], "[plugin.greedy]\ntotal_memory = '16MiB'\nwrite = { '/data' = '../data' }");
+    bay.write("data/written", "");
+    let mut client = bay.client();
+    let writes = |waits: bool| json!({ "count": 20, "bytes": 2_000_000, "waits": waits });
+    assert_has(client.failure("write_streams", writes(false)), "`total_memory`");
+    assert_eq!(client.text("write_streams", writes(true)), "20");
+    assert_eq!(bay.read("data/written").len(), 2_000_000);
+}
+
+#[test]
 fn the_results_of_tasks_do_not_pile_up_in_memory() {
     let settings = "[server]\ntask_store_size = '32MiB'\n[plugin.greedy]\ntotal_memory = '64MiB'\ntasks = 8";
     let bay = Bay::with(&["greedy"], settings);

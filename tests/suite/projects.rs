@@ -15,10 +15,12 @@ fn put_program(bay: &Bay, path: &str, script: &str) {
     Finished::of(bay.program("/bin/cp").args(["-p", "script", path]), "").ok();
 }
 
-/// The real Python, but for the slow build, in place of which it copies the project's `parts/built.wasm`.
+/// The real Python, but for the slow build, in place of which it copies what the project has in `parts`.
 fn quick_python() -> String {
     let path = std::env::var("PATH").unwrap();
-    format!("export PATH='{path}'\ncase $1 in *build.py) exec cp parts/built.wasm \"$2\";; esac\nexec python3 \"$@\"")
+    let describe = r#"*build.py\ --describe) cp parts/definitions.json "$3" 2>/dev/null; exit 0;;"#;
+    let build = r#"*build.py\ *) exec cp parts/built.wasm "$2";;"#;
+    format!("export PATH='{path}'\ncase \"$1 $2\" in {describe} {build} esac\nexec python3 \"$@\"")
 }
 
 /// A Python project, whose path holds nothing but the folders `first` and `second` of the bay.
@@ -46,6 +48,41 @@ fn a_python_that_does_not_run_is_passed_over() {
 }
 
 #[test]
+fn an_older_sdks_sources_are_removed_but_none_behind_a_link() {
+    let bay = Bay::empty();
+    for project in ["plain", "linked"] {
+        bay.write(&format!("{project}/go.mod"), "module hello");
+    }
+    bay.write("plain/.toolbay/plugins/sdk/go/older.go", "");
+    bay.write("mine/own.go", "");
+    std::fs::create_dir_all(bay.path("linked/.toolbay/plugins/sdk")).unwrap();
+    std::os::unix::fs::symlink(bay.path("mine"), bay.path("linked/.toolbay/plugins/sdk/go")).unwrap();
+    for project in ["plain", "linked"] {
+        bay.run(&["restore", project]).ok();
+    }
+    assert_eq!(bay.read("plain/.toolbay/.gitignore"), "*\n");
+    assert!(!bay.path("plain/.toolbay/plugins/sdk/go/older.go").exists() && bay.path("mine/own.go").exists());
+}
+
+#[test]
+fn a_wrong_definition_stops_the_build_before_it_compiles() {
+    let bay = python_project();
+    put_program(&bay, "first/python3", &quick_python());
+    bay.write("hello/parts/built.wasm", constant("number", 1));
+    let describe = |definitions: Value| bay.write("hello/parts/definitions.json", definitions.to_string());
+    describe(json!({ "templates": [{ "uriTemplate": "x://{a", "name": "a" }] }));
+    assert_has(bay.run(&["build", "hello"]).failed(), "wrong definition: the template \"x://{a\": a `{` is not closed");
+    assert!(!bay.path("hello/.toolbay/component.wasm").exists());
+
+    // Release 1 built a plugin with such a request, so it is only a warning.
+    describe(json!({ "requests": [{ "tcp": "db.test", "reason": "" }, { "net": "{api}", "reason": "" }] }));
+    let warned = bay.run(&["build", "hello"]);
+    assert_has(&warned.err, "cannot be granted: \"db.test\" is not one host and port");
+    assert_has(&warned.err, "cannot be granted: it has no option \"api\"");
+    warned.ok();
+}
+
+#[test]
 fn dev_follows_saves_in_a_folder_that_was_made_after_it_started() {
     let bay = python_project();
     put_program(&bay, "first/python3", &quick_python());
@@ -55,4 +92,20 @@ fn dev_follows_saves_in_a_folder_that_was_made_after_it_started() {
         bay.write("hello/parts/built.wasm", constant(name, 1));
         until("the rebuild", || client.tools() == [name]);
     }
+}
+
+#[test]
+fn a_rust_project_with_c_in_it_says_what_to_install() {
+    let bay = Bay::empty().env("CARGO_TARGET_DIR", built("test-home").join("with-c").to_str().unwrap());
+    let package = "[package]\nname = 'hello'\nedition = '2024'\n[lib]\ncrate-type = ['cdylib']";
+    bay.write("hello/Cargo.toml", format!("{package}\n[build-dependencies]\ncc = '1'\n[workspace]"));
+    bay.write("hello/build.rs", "fn main() { cc::Build::new().file(\"part.c\").compile(\"part\") }");
+    bay.write("hello/part.c", "#include <stdio.h>");
+    bay.write("hello/src/lib.rs", "");
+    // This path has what a build script needs, and no clang.
+    let link = "mkdir bin && for name in cargo rustc cc ld as; do ln -s \"$(command -v $name)\" bin/; done";
+    Finished::of(bay.program("sh").args(["-ec", link]), "").ok();
+    let mut build = bay.command(&["build", "hello"]);
+    let said = Finished::of(build.env("PATH", bay.path("bin")).env("WASI_SDK_PATH", "none"), "").failed();
+    assert_has(said, "A dependency in C needs clang for WASI, which is not installed; on Debian and Ubuntu, run");
 }

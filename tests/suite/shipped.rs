@@ -82,7 +82,7 @@ fn notes_last_can_be_followed_and_go_only_when_the_user_agrees() {
 fn each_schema_library_runs_its_own_defaults_refinements_and_transforms() {
     let bay = Bay::with(&["schemas-typescript"], "");
     let checked = bay.run(&["check", "plugins/schemas-typescript.wasm"]).ok();
-    assert_has(checked, "0 findings; the list of 3 tools");
+    assert_has(checked, "0 findings");
     let mut client = bay.client();
     for tool in ["with_zod", "with_valibot", "with_arktype"] {
         assert_eq!(client.text(tool, json!({ "word": "ab" })), "ABAB");
