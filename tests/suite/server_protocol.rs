@@ -209,6 +209,34 @@ fn a_legacy_servers_call_waits_for_a_modern_clients_answers_and_runs_once() {
 }
 
 #[test]
+fn each_of_a_legacy_servers_parallel_questions_gets_its_own_answer_in_rounds_of_a_bounded_size() {
+    let bay = Bay::with_puppet("");
+    let mut client = bay.client_of(MODERN, every_capability(), &[]);
+    let mut params = run_params(
+        r#"
+from concurrent.futures import ThreadPoolExecutor
+def answer_to(number):
+    reply = ask("elicitation/create", message=f"Question {number}", requestedSchema={"type": "object", "properties": {}})
+    return reply["result"]["content"]["asked"]
+list(ThreadPoolExecutor(40).map(answer_to, range(40)))
+"#,
+    );
+    let mut result = client.result("tools/call", params.clone());
+    while let Some(requests) = result["inputRequests"].as_object() {
+        assert!(requests.len() <= 32, "{} questions in one round", requests.len());
+        let repeat = |request: &Value| accept(json!({ "asked": request["params"]["message"] }));
+        params["inputResponses"] = requests.iter().map(|(key, request)| (key.clone(), repeat(request))).collect();
+        params["requestState"] = result["requestState"].take();
+        result = client.result("tools/call", params.clone());
+    }
+    let answers: Vec<String> = serde_json::from_str(&text_of(&result)).unwrap();
+    assert_eq!(answers.len(), 40);
+    for (number, answer) in answers.iter().enumerate() {
+        assert!(answer.ends_with(&format!("Question {number}")), "{answers:?}");
+    }
+}
+
+#[test]
 fn a_legacy_servers_question_goes_to_a_call_whose_client_can_answer() {
     let bay = Bay::with_puppet("");
     let server = bay.http(&[]);

@@ -23,6 +23,8 @@ use toolbay_core::model::{
 /// A tool that has run for this long, or for half of its `timeout`, goes on as a task if its client has them.
 const SLOW: Duration = Duration::from_secs(5);
 const MOST_QUESTIONS_AT_ONCE: usize = 32;
+/// A legacy server sends each question by itself. Those that follow the first within this time go in one round with it.
+const GATHERING: Duration = Duration::from_millis(20);
 
 /// What one round leaves for the next.
 #[derive(Serialize, Deserialize)]
@@ -198,12 +200,10 @@ impl Round<'_> {
             };
             match exchange.next().await {
                 Event::Finished(reply) => return Ok(Turn::Replied(reply?)),
-                Event::Asked(first) => {
-                    let others = std::iter::from_fn(|| exchange.next_question()).take(MOST_QUESTIONS_AT_ONCE - 1);
-                    for question in [first].into_iter().chain(others).collect::<Vec<_>>() {
-                        self.admit(question, conversation);
-                    }
-                }
+                Event::Asked(question) => self.admit(question, conversation),
+            }
+            if !conversation.questions.is_empty() {
+                self.gather(conversation).await;
             }
         }
         let request = |(key, question): &(String, Question)| InputRequest {
@@ -212,6 +212,14 @@ impl Round<'_> {
             params: question.params.clone(),
         };
         Ok(Turn::Asks(conversation.questions.iter().map(request).collect()))
+    }
+
+    async fn gather(&self, conversation: &mut Conversation) {
+        tokio::time::sleep(GATHERING).await;
+        for _ in 1..MOST_QUESTIONS_AT_ONCE {
+            let Some(question) = conversation.exchange.as_mut().and_then(Exchange::next_question) else { return };
+            self.admit(question, conversation);
+        }
     }
 
     /// A server that is refused an answer may well go on without it.
