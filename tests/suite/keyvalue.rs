@@ -68,3 +68,11 @@ fn its_limits_are_those_of_the_store() {
     assert_eq!(client.text("second_draft", arguments("default", "increment", &["n"], &most)), most);
     assert_has(client.failure("second_draft", arguments("default", "increment", &["n"], "1")), "would overflow");
 }
+
+#[test]
+fn the_hosts_copy_of_a_batch_is_charged_to_the_plugin() {
+    let bay = Bay::with(&["foreign"], "[plugin.foreign]\ntotal_memory = '6 MiB'");
+    let mut client = bay.client();
+    assert_ne!(client.call("delete_repeatedly", json!({ "times": 10 }))["isError"], true);
+    assert_has(client.failure("delete_repeatedly", json!({ "times": 30_000 })), "total_memory");
+}

@@ -39,6 +39,14 @@ fn hello(address: &str) -> Value {
     json!({ "address": address, "text": "hello" })
 }
 
+/// Only this one host sees the bay's file `hosts` in place of the system's.
+fn say_hello_with_own_hosts(bay: &Bay, address: &str) -> Finished {
+    let script = "mount --bind hosts /etc/hosts && exec \"$0\" call exchange \"$1\"";
+    let mut command = bay.program("unshare");
+    command.args(["--map-root-user", "--mount", "sh", "-c", script]).arg(built("release/toolbay"));
+    Finished::of(command.arg(hello(address).to_string()), "")
+}
+
 #[test]
 fn only_the_granted_hosts_and_ports_are_reached() {
     let [granted, named, other] = [(); 3].map(|()| Counter::start());
@@ -59,6 +67,10 @@ fn only_the_granted_hosts_and_ports_are_reached() {
     assert_has(client.failure("exchange", hello(&other.address())), &denial);
     assert_has(client.failure("exchange", hello("db.test:2")), "may not connect to db.test:2");
     assert_has(client.failure("look_up", json!({ "name": "other.test" })), "may not look up other.test");
+    assert_has(client.failure("look_up", json!({ "name": "Bücher.test" })), "adding --tcp xn--bcher-kva.test:PORT");
+    for no_name in ["db.test:1; echo #", "a;echo", "$(echo)", "`echo`"] {
+        assert_lacks(client.failure("look_up", json!({ "name": no_name })), "echo");
+    }
     assert_has(client.failure("listen", json!({ "udp": false })), "may not bind a socket or listen");
     assert_has(client.failure("listen", json!({ "udp": true })), "may not use UDP");
     assert_eq!(other.accepted.load(SeqCst), 0);
@@ -78,13 +90,7 @@ fn a_name_that_leads_to_a_private_address_needs_private_net() {
     let address = format!("db.test:{}", server.port);
     let bay = bay_with(&format!("tcp = ['{address}']"));
     bay.write("hosts", "127.0.0.1 db.test\n");
-    // Only this host sees that file in place of the system's.
-    let call = || {
-        let script = "mount --bind hosts /etc/hosts && exec \"$0\" call exchange \"$1\"";
-        let mut command = bay.program("unshare");
-        command.args(["--map-root-user", "--mount", "sh", "-c", script]).arg(built("release/toolbay"));
-        Finished::of(command.arg(hello(&address).to_string()), "")
-    };
+    let call = || say_hello_with_own_hosts(&bay, &address);
     assert_has(call().failed(), &format!("may not reach {address}, whose name leads to a private address"));
     assert_eq!(server.accepted.load(SeqCst), 0);
     bay.settings(&format!("[plugin.direct]\ntcp = ['{address}']\nprivate_net = ['127.0.0.0/8']"));
@@ -101,6 +107,12 @@ fn a_connection_goes_through_the_operators_proxy() {
             let address = format!("db.test:{}", server.port);
             bay.settings(&format!("{}[plugin.direct]\ntcp = ['{address}']", sites.settings));
             assert_eq!(bay.client().text("exchange", hello(&address)), "5");
+
+            // The proxy could choose either address, and only one is allowed.
+            bay.write("hosts", "127.0.0.1 db.test\n127.0.0.2 db.test\n");
+            let grant = format!("tcp = ['{address}']\nprivate_net = ['127.0.0.1/32']");
+            bay.settings(&format!("{}[plugin.direct]\n{grant}", sites.settings));
+            assert_has(say_hello_with_own_hosts(&bay, &address).failed(), "whose name leads to a private address");
             assert_eq!(sites.tunnels(), [address]);
         },
     );
@@ -140,4 +152,13 @@ fn connections_are_charged_to_the_plugin() {
     for _ in 0..400 {
         assert_eq!(client.text("exchange", hello(&server.address())), "5");
     }
+}
+
+#[test]
+fn grant_warns_of_an_entry_on_this_machine_or_a_private_network() {
+    let entries = ["localhost:1", "10.0.0.1:2", "db.test:3"].map(|entry| ["--tcp", entry]).concat();
+    let shown = bay_with("").run(&[&["grant", "direct", "--yes"], &entries[..]].concat()).ok();
+    assert_has(&shown, "localhost:1 is on this machine or a private network");
+    assert_has(&shown, "10.0.0.1:2 is on this machine or a private network");
+    assert_lacks(&shown, "db.test:3 is on");
 }

@@ -77,3 +77,42 @@ fn it_is_only_for_those_that_ask_and_a_grant_takes_its_place() {
     assert_has(client.failure("read_file", json!({ "path": "/tmp/." })), "No such file");
     assert!(!bay.path("home/state/tmp").exists());
 }
+
+#[test]
+fn nothing_is_moved_or_linked_between_it_and_a_granted_folder() {
+    let bay = Bay::with(&["direct"], "");
+    bay.write("out/earlier", "");
+    bay.settings("[plugin.direct]\nwrite = { '/out' = '../out' }");
+    let mut client = bay.client();
+    for keep in [false, true] {
+        let rename =
+            |from: &str, to: &str| json!({ "from": format!("{from}/a"), "to": format!("{to}/{keep}"), "keep": keep });
+        for (from, to) in [("/out", "/tmp"), ("/tmp", "/out")] {
+            assert_has(client.failure("rename", rename(from, to)), "Cross-device link");
+        }
+        for folder in ["/tmp", "/out"] {
+            assert_ne!(client.call("rename", rename(folder, folder))["isError"], true);
+        }
+    }
+}
+
+#[test]
+fn an_idle_instances_files_give_way_at_once_to_another_plugins_call() {
+    let bay = Bay::with(&["direct", "rogue"], "[server]\nmemory = '100 MiB'\n[plugin.direct]\ninstances = 'reused'");
+    let mut client = bay.client();
+    for _ in 0..3 {
+        assert_eq!(client.text("fill", json!({ "how": "files", "times": 60 })), "filled");
+        client.text("allocate", json!({ "mib": 60 }));
+    }
+}
+
+#[test]
+fn made_up_databases_neither_hold_more_files_than_handles_nor_hide_a_denial() {
+    let bay = Bay::with(&["direct"], "");
+    bay.write("read/notes", "");
+    bay.settings("[plugin.direct]\nhandles = 50\nread = { '/read' = '../read' }");
+    let mut client = bay.client();
+    assert_ne!(client.call("lock", json!({ "count": 50 }))["isError"], true);
+    assert_has(client.failure("lock", json!({ "count": 51 })), "No locks available");
+    assert_has(client.failure("write_and_cover_up", json!({})), "direct may not write \"notes\"");
+}

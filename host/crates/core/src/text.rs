@@ -74,6 +74,11 @@ pub fn with_line_ends_of(original: &str, edited: String) -> String {
     }
 }
 
+/// Whether a host's name can stand, unquoted, in a command that the operator is told to run.
+pub fn is_plain_host(name: &str) -> bool {
+    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

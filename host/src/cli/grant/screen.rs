@@ -166,6 +166,7 @@ fn warning(name: &str, warning: &Warning) -> String {
             format!("it may {grant}, and does not ask for that; --revoke takes every grant away.")
         }
         Warning::PrivateAddress(origin) => format!("{origin} is on this machine or a private network."),
+        Warning::PrivateEndpoint(endpoint) => format!("{endpoint} is on this machine or a private network."),
         Warning::UnencryptedSecret(origin) => format!("the secret for {origin} travels unencrypted."),
         Warning::RevealedSecret(variable) => {
             format!("{name} gets the real value of {}, and can send it wherever it may reach.", visible(variable))

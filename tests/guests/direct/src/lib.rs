@@ -94,8 +94,35 @@ fn fill(how: &str, times: usize) -> Result<&'static str> {
     Ok("filled")
 }
 
+/// Gives a file another name, and with `keep` leaves it the first too.
+#[tool]
+fn rename(from: &str, to: &str, keep: bool) -> Result<()> {
+    fs::write(from, "")?;
+    Ok(if keep { fs::hard_link(from, to) } else { fs::rename(from, to) }?)
+}
+
+/// Locks so many new databases as SQLite does, and closes each without unlocking it.
+#[tool]
+fn lock(count: usize) -> Result<()> {
+    for number in 0..count {
+        let _database = File::create_new(format!("/tmp/{number}"))?;
+        fs::create_dir(format!("/tmp/{number}.lock"))?;
+    }
+    Ok(())
+}
+
+/// Fails to write to a file in `/read`, and then locks a database of the same name in `/tmp`.
+#[tool]
+fn write_and_cover_up() -> Result<()> {
+    let written = fs::write("/read/notes", "");
+    fs::write("/tmp/notes", "SQLite format 3\0")?;
+    let _database = File::open("/tmp/notes")?;
+    fs::create_dir("/tmp/notes.lock")?;
+    Ok(written?)
+}
+
 fn manifest(manifest: Manifest) -> Manifest {
     manifest.tmp()
 }
 
-export!(exchange, keep, look_up, listen, leave, fill; manifest = manifest);
+export!(exchange, keep, look_up, listen, leave, fill, rename, lock, write_and_cover_up; manifest = manifest);

@@ -59,6 +59,15 @@ pub fn swap_twice(key: &str) -> Result<String> {
     Ok(json!([before, between, bucket.get(key)?].map(|seen| seen.map(|bytes| bytes[0] as char))).to_string())
 }
 
+/// Deletes one long key so many times, which takes little memory of its own.
+#[tool]
+pub fn delete_repeatedly(times: usize) -> Result<()> {
+    let key = "k".repeat(200);
+    // SAFETY: the copies are only read, and are never dropped.
+    let copies = (0..times).map(|_| unsafe { std::ptr::read(&key) }).collect::<Vec<_>>().leak();
+    Ok(second::batch::delete_many(&second::store::open("default")?, copies)?)
+}
+
 /// Reads an entry through the SDK.
 #[tool]
 pub fn stored(key: &str, of_caller: bool) -> Result<String> {

@@ -37,4 +37,4 @@ fn manifest(manifest: Manifest) -> Manifest {
     manifest.instructions(format!("The manifest saw {}.", get_all())).option("units", "The units.", Some("metric"))
 }
 
-export!(get, get_all, warn, keyvalue::first_draft, keyvalue::second_draft, keyvalue::swap_twice, keyvalue::stored; manifest = manifest);
+export!(get, get_all, warn, keyvalue::first_draft, keyvalue::second_draft, keyvalue::swap_twice, keyvalue::delete_repeatedly, keyvalue::stored; manifest = manifest);

@@ -2,13 +2,14 @@
 
 use crate::address::Filter;
 use crate::model::{Access, Feature, Manifest, PluginKind};
-use crate::settings::{Delivery, Origin, PluginSettings, Settings};
+use crate::settings::{Delivery, Endpoint, Origin, PluginSettings, Settings};
 
 #[derive(Debug, PartialEq)]
 pub enum Warning {
     /// The plugin has a grant that it does not ask for.
     Unrequested(Access),
     PrivateAddress(Origin),
+    PrivateEndpoint(Endpoint),
     UnencryptedSecret(Origin),
     /// The plugin gets the real value, in this variable.
     RevealedSecret(String),
@@ -33,6 +34,11 @@ pub fn of(name: &str, manifest: &Manifest, all: &Settings) -> Vec<Warning> {
     for origin in settings.net.iter().map(|rule| &rule.origin) {
         if origin.address().is_some_and(|address| !public_only.allows(address)) {
             warnings.push(Warning::PrivateAddress(origin.clone()));
+        }
+    }
+    for endpoint in &settings.tcp {
+        if endpoint.is_localhost() || endpoint.address().is_some_and(|address| !public_only.allows(address)) {
+            warnings.push(Warning::PrivateEndpoint(endpoint.clone()));
         }
     }
     for secret in &settings.secret {

@@ -1,7 +1,7 @@
 //! Connections whose bytes the host passes on unread: a WebSocket after its handshake, and `tcp`.
 
 use super::{CallEgress, Error, ResponseBody};
-use crate::address::{Filter, Unresolved, look_up_allowed};
+use crate::address::{Filter, look_up_charged};
 use crate::limits::Charge;
 use crate::model::{Denial, ProxyFailure};
 use crate::settings::Endpoint;
@@ -95,15 +95,22 @@ impl CallEgress {
             return Err(Error::Denied);
         }
         let url = Url::parse(&format!("http://{endpoint}")).map_err(|_| Error::InvalidUrl)?;
-        let found = match endpoint.address() {
-            Some(address) => Ok(vec![SocketAddr::from((address, 0))]),
-            None => look_up_allowed(&endpoint.host.to_string(), &Filter::for_tcp(&plugin.settings, endpoint)).await,
+        let (found, socket) = match endpoint.address() {
+            Some(address) => (vec![SocketAddr::from((address, 0))], socket),
+            None => look_up_charged(endpoint.host.to_string(), socket).await.map_err(|_| Error::UnknownName)?,
         };
-        let server: Box<dyn Duplex> = match found {
-            Err(Unresolved::Private) => return Err(self.deny(Denial::PrivateAddress(endpoint.to_string()))),
-            _ if self.is_proxied(&url) => Box::new(self.through_proxy(url, endpoint).await?),
-            Err(Unresolved::Unknown) => return Err(Error::UnknownName),
-            Ok(addresses) => Box::new(directly(addresses, endpoint.port).await?),
+        let filter = Filter::for_tcp(&plugin.settings, endpoint);
+        let is_allowed = |address: &SocketAddr| endpoint.address().is_some() || filter.allows(address.ip());
+        let (allowed, private): (Vec<_>, Vec<_>) = found.into_iter().partition(is_allowed);
+        // A proxy does its own look-up, and may choose any of the addresses.
+        let is_proxied = self.is_proxied(&url);
+        if !private.is_empty() && (is_proxied || allowed.is_empty()) {
+            return Err(self.deny(Denial::PrivateAddress(endpoint.to_string())));
+        }
+        let server: Box<dyn Duplex> = if is_proxied {
+            Box::new(self.through_proxy(url, endpoint).await?)
+        } else {
+            Box::new(directly(allowed, endpoint.port).await?)
         };
         Ok(Tunnel { server, meter: None, _socket: socket })
     }
@@ -122,6 +129,9 @@ impl CallEgress {
 }
 
 async fn directly(mut addresses: Vec<SocketAddr>, port: u16) -> Result<TcpStream, Error> {
+    if addresses.is_empty() {
+        return Err(Error::UnknownName);
+    }
     for address in &mut addresses {
         address.set_port(port);
     }

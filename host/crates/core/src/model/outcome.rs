@@ -3,6 +3,7 @@
 
 use super::{Access, Feature};
 use serde_json::Value;
+use std::mem::discriminant;
 use std::time::Duration;
 
 /// How a run, or an attempt at one, ended. These are the words of the audit log and the metrics.
@@ -304,9 +305,11 @@ pub struct Denials(parking_lot::Mutex<Vec<Denial>>);
 impl Denials {
     const MOST: usize = 8;
 
+    /// Each kind has its own room, so that those which are later removed have crowded no other out.
     pub fn add(&self, denial: Denial) {
         let mut denials = self.0.lock();
-        if denials.len() < Self::MOST && !denials.contains(&denial) {
+        let of_its_kind = denials.iter().filter(|noted| discriminant(*noted) == discriminant(&denial));
+        if of_its_kind.count() < Self::MOST && !denials.contains(&denial) {
             denials.push(denial);
         }
     }
@@ -316,7 +319,9 @@ impl Denials {
     }
 
     pub fn take(&self) -> Vec<Denial> {
-        std::mem::take(&mut self.0.lock())
+        let mut denials = std::mem::take(&mut *self.0.lock());
+        denials.truncate(Self::MOST);
+        denials
     }
 }
 
@@ -341,5 +346,24 @@ impl From<Refusal> for Failure {
 impl From<Unfinished> for Failure {
     fn from(why: Unfinished) -> Self {
         Self::Fault(Fault::Unfinished(why))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Denial, Denials};
+
+    #[test]
+    fn denials_that_are_removed_have_hidden_no_other() {
+        let denials = Denials::default();
+        let many: Vec<_> = (0..20).map(|number| Denial::WalDatabase(number.to_string())).collect();
+        many.iter().cloned().for_each(|denial| denials.add(denial));
+        denials.add(Denial::Listen);
+        many.iter().for_each(|denial| denials.remove(denial));
+        assert_eq!(denials.take(), [Denial::Listen]);
+
+        denials.add(Denial::Listen);
+        many.into_iter().for_each(|denial| denials.add(denial));
+        assert_eq!(denials.take().len(), Denials::MOST);
     }
 }

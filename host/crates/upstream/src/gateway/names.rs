@@ -9,6 +9,7 @@ use std::net::{IpAddr, Ipv4Addr};
 use std::sync::Arc;
 use tokio::net::UdpSocket;
 use toolbay_core::model::Denial;
+use toolbay_core::text::is_plain_host;
 use url::Host;
 
 /// The addresses must look public, as some servers refuse to fetch from any other. No packet for them
@@ -55,8 +56,7 @@ fn answer(query: &[u8], look_up: impl FnOnce(&str) -> Option<Ipv4Addr>) -> Optio
     let mut reply = Packet::new_reply(query.id());
     reply.set_flags(PacketFlag::RECURSION_DESIRED | PacketFlag::RECURSION_AVAILABLE);
     let name = question.qname.to_string().to_ascii_lowercase();
-    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
-    let is_host = is_plain && !name.ends_with(".arpa") && matches!(Host::parse(&name), Ok(Host::Domain(_)));
+    let is_host = is_plain_host(&name) && !name.ends_with(".arpa") && matches!(Host::parse(&name), Ok(Host::Domain(_)));
     match is_host.then(|| look_up(&name)).flatten() {
         Some(address) if question.qtype == QTYPE::TYPE(TYPE::A) => {
             let record = RData::A(address.into());

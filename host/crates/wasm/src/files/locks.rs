@@ -12,6 +12,7 @@ use std::sync::Arc;
 use toolbay_core::model::Denial;
 use toolbay_core::text::shortened;
 use wasmtime::component::Resource;
+use wasmtime_wasi::FsPerms;
 use wasmtime_wasi::filesystem::WasiFilesystemView;
 use wasmtime_wasi::p2::bindings::filesystem::types::{Descriptor, ErrorCode, HostDescriptor, PathFlags};
 
@@ -65,12 +66,17 @@ pub async fn take(
         return Ok(Some(Err(ErrorCode::Exist)));
     }
     let Some((file, lock)) = wanted(&files.opened, place) else { return Ok(None) };
+    // A lock keeps its file open after the guest has closed it.
+    if files.locks.held.len() >= state.config().settings.handles {
+        return Ok(Some(Err(ErrorCode::NoLock)));
+    }
     let probed = file.clone();
     let Some(journal) = tokio::task::spawn_blocking(move || journal_of(&probed, lock)).await? else { return Ok(None) };
     let outcome = take_lock(state, folder, path, place, file, lock).await?;
     let database = shortened(&path[..path.len() - SUFFIX.len()], 200).into_owned();
-    if matches!(lock, Lock::Shared) {
-        // SQLite has tried to open the file for writing, and is content to read it.
+    // SQLite has tried to open the file for writing, and is content to read it. In a folder that it can
+    // write, a plugin could make up a database with the name of any file that it was denied.
+    if matches!(state.table.get(folder)?, Descriptor::Dir(folder) if folder.perms == FsPerms::ReadOnly) {
         state.retract(&Denial::Write(database.clone()));
     }
     if outcome.is_ok() && journal == Journal::WriteAhead {

@@ -24,6 +24,8 @@ pub const MOUNT: &str = "/tmp";
 const ENTRY_WEIGHT: u64 = 16 << 10;
 /// The least that a write can take on a disk.
 const BLOCK: u64 = 4096;
+/// Opening a folder takes longer the deeper it is. A tree that goes beyond this is not measured.
+const MOST_LEVELS: usize = 64;
 
 pub struct Tmp {
     config: Arc<PluginConfig>,
@@ -32,14 +34,15 @@ pub struct Tmp {
     opened: Mutex<Vec<Weak<File>>>,
     /// What is charged for writes that may not have reached their files yet.
     in_flight: AtomicU64,
+    /// It ends with the instance, as an idle one is evicted for a call that needs the memory at once.
+    memory: Mutex<MemoryCharge>,
     /// Taken only when this is dropped.
     contents: Option<Contents>,
 }
 
-/// The folder comes first, so that the charges end after it has gone.
+/// The folder comes first, so that the charge ends after it has gone. That bounds how many wait to be removed.
 struct Contents {
     folder: TmpFolder,
-    memory: Mutex<MemoryCharge>,
     _descriptor: Charge,
 }
 
@@ -61,13 +64,13 @@ impl Tmp {
         let create = move || {
             let folders = guest.sandbox.tmp_folders.as_ref();
             let folder = folders.ok_or_else(|| anyhow::anyhow!("a manifest has no files"))?.add()?;
-            let memory = MemoryCharge::empty(&guest.config.account).into();
-            let contents = Contents { folder, memory, _descriptor: descriptor };
+            let contents = Contents { folder, _descriptor: descriptor };
             anyhow::Ok(Arc::new(Self {
                 config: guest.config.clone(),
                 root: open_as_mount(contents.folder.path())?,
                 opened: Mutex::default(),
                 in_flight: AtomicU64::new(0),
+                memory: MemoryCharge::empty(&guest.config.account).into(),
                 contents: Some(contents),
             }))
         };
@@ -110,7 +113,7 @@ impl Tmp {
 
     fn make_room(&self, bytes: u64) -> bool {
         let Some(contents) = &self.contents else { return false };
-        let mut memory = contents.memory.lock();
+        let mut memory = self.memory.lock();
         if self.charge(&mut memory, bytes) {
             return true;
         }
@@ -130,14 +133,19 @@ impl Tmp {
 
     fn measure(&self, root: &Path) -> io::Result<u64> {
         let mut used = self.in_flight.load(Relaxed);
-        let mut folders = vec![root.to_owned()];
-        while let Some(folder) = folders.pop() {
+        let mut folders = vec![(root.to_owned(), 0)];
+        while let Some((folder, level)) = folders.pop() {
+            if level > MOST_LEVELS {
+                return Err(io::Error::other("it is too deep"));
+            }
+            // On some file systems a folder keeps the size that it had when it was fullest.
+            used += folder.metadata()?.len();
             for entry in folder.read_dir()? {
                 let entry = entry?;
                 let metadata = entry.metadata()?;
                 used += ENTRY_WEIGHT;
                 if metadata.is_dir() {
-                    folders.push(entry.path());
+                    folders.push((entry.path(), level + 1));
                 } else {
                     used += metadata.len();
                 }

@@ -37,7 +37,10 @@ impl TmpFolder {
 impl Drop for TmpFolder {
     fn drop(&mut self) {
         let _removing = self.within.removing.read();
-        _ = remove_tree(&self.path);
+        // The last operation of a call that was stopped may still add an entry.
+        if let Err(error) = remove_tree(&self.path).or_else(|_| remove_tree(&self.path)) {
+            tracing::warn!("{} stays until this host stops: {error}", self.path.display());
+        }
     }
 }
 

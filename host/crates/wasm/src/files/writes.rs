@@ -41,6 +41,9 @@ pub fn wrap_writes(types: &mut LinkerInstance<State>) -> wasmtime::Result<()> {
             Box::new(async move { Ok((make_symlink(store.data_mut(), folder, to, path).await?,)) })
         },
     )?;
+    types.func_wrap_async("[method]descriptor.rename-at", |mut store, parameters: RenameAt| {
+        Box::new(async move { Ok((rename(store.data_mut(), parameters).await?,)) })
+    })?;
     types.func_wrap_async("[method]descriptor.link-at", |mut store, parameters: LinkAt| {
         Box::new(async move { Ok((make_link(store.data_mut(), parameters).await?,)) })
     })
@@ -100,9 +103,27 @@ async fn make_symlink(state: &mut State, folder: Handle, to: String, path: Strin
     state.returned(made)
 }
 
+/// `/tmp` is a file system of its own, wherever it is on disk. What was moved into it would not be charged.
+fn crosses_tmp(state: &State, from: &Handle, to: &Handle) -> wasmtime::Result<bool> {
+    Ok(state.tmp_around(from)?.is_some() != state.tmp_around(to)?.is_some())
+}
+
+type RenameAt = (Handle, String, Handle, String);
+
+async fn rename(state: &mut State, (old_folder, old_path, folder, path): RenameAt) -> Returned<()> {
+    if crosses_tmp(state, &old_folder, &folder)? {
+        return Ok(Err(ErrorCode::CrossDevice));
+    }
+    let renamed = state.filesystem().rename_at(old_folder, old_path, folder, path).await;
+    state.returned(renamed)
+}
+
 type LinkAt = (Handle, PathFlags, String, Handle, String);
 
 async fn make_link(state: &mut State, (old_folder, follow, old_path, folder, path): LinkAt) -> Returned<()> {
+    if crosses_tmp(state, &old_folder, &folder)? {
+        return Ok(Err(ErrorCode::CrossDevice));
+    }
     if !state.has_room_for_entry(&folder)? {
         return Ok(Err(ErrorCode::InsufficientSpace));
     }

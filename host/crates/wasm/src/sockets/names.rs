@@ -6,7 +6,7 @@ use crate::state::State;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use toolbay_core::model::Denial;
 use toolbay_core::settings::Endpoint;
-use toolbay_core::text::{shortened, visible};
+use toolbay_core::text::is_plain_host;
 use url::Host;
 use wasmtime::component::{Linker, Resource, ResourceType};
 use wasmtime_wasi::p2::bindings::sockets::network::{ErrorCode, IpAddress};
@@ -50,10 +50,13 @@ fn look_up(state: &mut State, name: &str) -> Returned<Resource<Answer>> {
     if name.len() > NAME_SIZE {
         return Ok(Err(ErrorCode::InvalidArgument));
     }
-    match address_of(&state.config().settings.tcp, name) {
-        Some(address) => Ok(Ok(state.table.push(Answer(Some(address)))?)),
-        None => Ok(denied(state, Denial::TcpName(visible(&shortened(name, 200)).into_owned()))),
+    if let Some(address) = address_of(&state.config().settings.tcp, name) {
+        return Ok(Ok(state.table.push(Answer(Some(address)))?));
     }
+    Ok(match Host::parse(name) {
+        Ok(Host::Domain(name)) if is_plain_host(&name) => denied(state, Denial::TcpName(name)),
+        _ => Err(ErrorCode::InvalidArgument),
+    })
 }
 
 /// An address and `localhost` need no grant here, as their answers tell nothing. Connecting needs one.
