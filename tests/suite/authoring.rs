@@ -87,6 +87,7 @@ fn in_c() {
         refusal_of(&bay, "hello/src/plugin.c", "\"object\"", "\"thing\""),
         "the tool \"greet\": its input schema",
     );
+    assert_has(refusal_of(&bay, "hello/src/plugin.c", ".run = greet", ".run = 0"), "the tool \"greet\" has no .run");
     assert_has(refusal_of(&bay, "hello/plugin.toml", "flags", "flag"), "unknown field `flag`");
     let mut without_clang = bay.command(&["build", "hello"]);
     let said = Finished::of(without_clang.env("PATH", "").env("WASI_SDK_PATH", "none"), "").failed();

@@ -62,6 +62,36 @@ fn an_older_sdks_sources_are_removed_but_none_behind_a_link() {
     }
     assert_eq!(bay.read("plain/.toolbay/.gitignore"), "*\n");
     assert!(!bay.path("plain/.toolbay/plugins/sdk/go/older.go").exists() && bay.path("mine/own.go").exists());
+    assert_eq!(bay.path("mine").read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn nothing_is_written_through_a_link_in_a_cloned_project() {
+    for (link, target) in [
+        (".toolbay", "mine"),
+        (".toolbay/.gitignore", "mine/own"),
+        (".toolbay/wit", "mine"),
+        (".toolbay/plugins/sdk/go/go.mod", "mine/missing"),
+    ] {
+        let bay = Bay::empty();
+        bay.write("mine/own", "kept");
+        bay.write("clone/go.mod", "module hello");
+        let link = bay.path("clone").join(link);
+        std::fs::create_dir_all(link.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(bay.path(target), &link).unwrap();
+        bay.run(&["restore", "clone"]).ok();
+        assert!(link.exists() && !link.is_symlink(), "{link:?}");
+        assert_eq!((bay.read("mine/own"), bay.path("mine").read_dir().unwrap().count()), ("kept".into(), 1));
+    }
+}
+
+#[test]
+fn compilers_that_others_could_have_changed_are_not_run() {
+    let bay = Bay::cold();
+    bay.write("hello/pyproject.toml", "[project]\nname = 'hello'");
+    bay.write("home/cache/toolchains/theirs", "");
+    std::fs::set_permissions(bay.path("home/cache/toolchains"), PermissionsExt::from_mode(0o777)).unwrap();
+    assert_has(bay.run(&["build", "hello"]).failed(), "other users can write to");
 }
 
 #[test]

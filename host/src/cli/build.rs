@@ -28,6 +28,7 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
     let history_file = work_folder(&project.root).join("builds");
     let history = read_optional(&history_file)?.unwrap_or_default();
     let earlier_builds: Vec<_> = history.lines().filter_map(|line| Digest::try_from(line.to_owned()).ok()).collect();
+    eprintln!("Loading {name}, which compiles it for this machine");
     let build = host.admin().add_build(name, &component, &earlier_builds).await?;
     if !earlier_builds.contains(&build.digest) {
         std::fs::write(history_file, format!("{history}{}\n", build.digest))?;

@@ -1,6 +1,6 @@
 //! `toolbay new`.
 
-use super::project::{Language, bundle, work_folder};
+use super::project::{Language, bundle};
 use super::terminal;
 use anyhow::{Result, ensure};
 use std::path::Path;
@@ -32,7 +32,7 @@ pub fn run(Args { name, lang }: Args) -> Result<()> {
     let is_empty = root.read_dir().is_ok_and(|mut entries| entries.next().is_none());
     ensure!(is_empty || !root.exists(), "./{name} exists already");
     bundle::write_template(lang, &name, root)?;
-    bundle::write_sdk(lang, &work_folder(root))?;
+    bundle::write_sdk(lang, root)?;
     let ignored = match lang {
         Language::Rust => "target/",
         Language::Typescript => "node_modules/",

@@ -77,7 +77,7 @@ impl Project {
 
     /// Puts in place what the project's own tests need, and no compiler.
     pub async fn restore(&self) -> Result<()> {
-        bundle::write_sdk(self.language, &self.work())?;
+        bundle::write_sdk(self.language, &self.root)?;
         match self.language {
             Language::Rust | Language::Go => Ok(()),
             Language::C => c::write_bindings(self),
@@ -88,7 +88,7 @@ impl Project {
 
     /// Returns the file of the component.
     pub async fn build(&self) -> Result<PathBuf> {
-        bundle::write_sdk(self.language, &self.work())?;
+        bundle::write_sdk(self.language, &self.root)?;
         match self.language {
             Language::Rust => rust::build(&self.root).await,
             Language::Go => go::build(self).await,

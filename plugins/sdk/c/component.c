@@ -7,6 +7,7 @@
 
 #include "toolbay_wit.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,6 +72,10 @@ static void describe_tools(manifest *described) {
     }
     toolbay_plugin_definitions_tool_definition_t *definitions = new_list(count, sizeof *definitions);
     for (size_t at = 0; at < count; at++) {
+        if (!tools[at].run) {
+            (void)fputs(toolbay_format("the tool %s has no .run\n", toolbay_quote(tools[at].name)), stderr);
+            abort();
+        }
         const char *schema = tools[at].input_schema;
         definitions[at].name = owned(tools[at].name);
         definitions[at].description = owned_if_any(tools[at].description);

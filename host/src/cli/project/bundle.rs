@@ -1,16 +1,16 @@
 //! The WIT, the SDKs and the templates that are built into this program. The SDKs are on no
 //! registry, so each project gets its copy from here.
 
-use super::Language;
+use super::{Language, work_folder};
 use anyhow::{Context, Result};
 use std::path::Path;
-use toolbay_core::paths::real;
 
 /// Each file's path in the repository, and its text.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/bundle.rs"));
 
 /// Leaves a file that is already right alone, so that the toolchain sees nothing to redo.
-pub fn write(file: &Path, text: &str) -> Result<()> {
+pub fn write(root: &Path, file: &Path, text: &str) -> Result<()> {
+    remove_links(root, file)?;
     if std::fs::read(file).is_ok_and(|old| old == text.as_bytes()) {
         return Ok(());
     }
@@ -19,27 +19,36 @@ pub fn write(file: &Path, text: &str) -> Result<()> {
         .with_context(|| format!("cannot write {}", file.display()))
 }
 
+/// A link in a cloned project must not lead to someone's own files. So each on the way from the project's
+/// root is removed, the outermost first.
+fn remove_links(root: &Path, file: &Path) -> Result<()> {
+    let mut path = root.to_owned();
+    for step in file.strip_prefix(root)? {
+        path.push(step);
+        if path.is_symlink() {
+            std::fs::remove_file(&path).with_context(|| format!("cannot replace the link {}", path.display()))?;
+        }
+    }
+    Ok(())
+}
+
 /// Keeps the repository's layout, by which an SDK finds the WIT.
-pub fn write_sdk(language: Language, folder: &Path) -> Result<()> {
+pub fn write_sdk(language: Language, root: &Path) -> Result<()> {
+    let folder = work_folder(root);
     // A project that `toolbay new` did not make has nothing else that keeps the folder out of Git.
-    write(&folder.join(".gitignore"), "*\n")?;
+    write(root, &folder.join(".gitignore"), "*\n")?;
     let sdk = format!("plugins/sdk/{}/", language.name());
     for (path, text) in FILES {
         if path.starts_with("wit/") || path.starts_with(&sdk) {
-            write(&folder.join(path), text)?;
+            write(root, &folder.join(path), text)?;
         }
     }
-    remove_outdated(folder, &sdk)
+    remove_outdated(&folder, &sdk)
 }
 
 /// Go and C compile every file in a folder, and Python prefers a package to a module of its name. So a
 /// source that another version of the SDK had must not stay.
 fn remove_outdated(folder: &Path, sdk: &str) -> Result<()> {
-    // A link in a cloned project must not lead this to someone's own sources.
-    let unlinked = real(folder.parent().unwrap_or(folder)).join(folder.file_name().unwrap_or_default()).join(sdk);
-    if real(&folder.join(sdk)) != unlinked {
-        return Ok(());
-    }
     let mut walk = ignore::WalkBuilder::new(folder.join(sdk));
     walk.standard_filters(false).filter_entry(|entry| entry.file_name() != "node_modules");
     for file in walk.build().flatten().map(ignore::DirEntry::into_path) {
@@ -56,7 +65,7 @@ pub fn write_template(language: Language, name: &str, root: &Path) -> Result<()>
     let template = format!("plugins/templates/{}/", language.name());
     for (path, text) in FILES {
         if let Some(path) = path.strip_prefix(&template) {
-            write(&root.join(path.strip_suffix(".in").unwrap_or(path)), &text.replace("__NAME__", name))?;
+            write(root, &root.join(path.strip_suffix(".in").unwrap_or(path)), &text.replace("__NAME__", name))?;
         }
     }
     Ok(())

@@ -37,7 +37,7 @@ pub fn write_bindings(project: &Project) -> Result<()> {
     let mut files = wit_bindgen_core::Files::default();
     options.build().generate(&mut resolve, world, &mut files)?;
     for (name, bytes) in files.iter() {
-        bundle::write(&bindings_folder(project).join(name), str::from_utf8(bytes)?)?;
+        bundle::write(&project.root, &bindings_folder(project).join(name), str::from_utf8(bytes)?)?;
     }
     Ok(())
 }

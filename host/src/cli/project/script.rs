@@ -4,6 +4,7 @@ use super::{Project, command, definitions, program, python};
 use anyhow::{Result, ensure};
 use std::ffi::OsStr;
 use std::path::PathBuf;
+use toolbay_core::paths::create_private;
 
 const GET_NODE: &str = "install Node.js 22.12 or newer, as with `brew install node` or `sudo apt install nodejs npm`";
 
@@ -27,6 +28,7 @@ impl<'a> Script<'a> {
 
     /// Returns whether it succeeded. If not, it has said why.
     async fn run(&self, arguments: &[&OsStr]) -> Result<bool> {
+        create_private(&self.project.toolchains)?;
         let mut command = command(&self.interpreter, &self.project.root);
         command.arg(&self.file).args(arguments).env("TOOLBAY_TOOLCHAINS", &self.project.toolchains);
         Ok(command.status().await?.success())
