@@ -1,11 +1,9 @@
 //! Which addresses a name in `net` may lead to.
 
-use crate::limits::Charge;
 use crate::settings::{Endpoint, PluginSettings};
 use ipnet::{IpNet, Ipv4Net, Ipv6Net};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
-use tokio_util::task::AbortOnDropHandle;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 pub const LOOPBACK: [IpNet; 2] =
     [IpNet::new_assert(IpAddr::V4(Ipv4Addr::LOCALHOST), 32), IpNet::new_assert(IpAddr::V6(Ipv6Addr::LOCALHOST), 128)];
@@ -109,13 +107,6 @@ impl std::error::Error for Unresolved {}
 
 async fn look_up(name: &str) -> Result<Vec<SocketAddr>, Unresolved> {
     tokio::net::lookup_host((name, 0)).await.map(Iterator::collect).map_err(|_| Unresolved::Unknown)
-}
-
-/// A look-up that has begun cannot be stopped, so it holds the charge until it ends. Otherwise a plugin
-/// could queue any number of them, by giving each up. A name that is unknown has no addresses.
-pub async fn look_up_charged(name: String, charge: Charge) -> Result<(Vec<SocketAddr>, Charge), Unresolved> {
-    let look_up = move || ((name, 0).to_socket_addrs().into_iter().flatten().collect(), charge);
-    AbortOnDropHandle::new(tokio::task::spawn_blocking(look_up)).await.map_err(|_| Unresolved::Unknown)
 }
 
 async fn look_up_allowed(name: &str, filter: &Filter) -> Result<Vec<SocketAddr>, Unresolved> {
