@@ -5,6 +5,7 @@ mod call;
 mod check;
 mod compile;
 mod connect;
+mod converter;
 mod dev;
 mod doctor;
 mod grant;

@@ -1,6 +1,6 @@
 //! `toolbay install`.
 
-use super::{Place, refusal, terminal};
+use super::{Place, converter, refusal, terminal};
 use crate::wiring::{Needs, Wired};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use std::io::IsTerminal;
 use toolbay_core::admin::{Directory, Download, Install, Installed, Reproduced, Source, Standing, StateChoice};
 use toolbay_core::crypto::Digest;
-use toolbay_core::kind::ServerSource;
+use toolbay_core::kind::{Conversion, Program, ServerSource};
 use toolbay_core::paths;
 use toolbay_core::text::visible;
 
@@ -17,6 +17,7 @@ use toolbay_core::text::visible;
 #[command(after_help = "Examples:
   toolbay install npm:@modelcontextprotocol/server-github
   toolbay install npm:@modelcontextprotocol/server-filesystem --name files -- /notes
+  toolbay install npm:@modelcontextprotocol/server-filesystem --sandbox wasm -- /notes
   toolbay install pypi:mcp-server-time --env TZ=UTC
   toolbay install command:python3 --name mine -- /srv/mine/server.py
   toolbay install mcp:https://mcp.example.com/mcp
@@ -49,6 +50,15 @@ pub struct Args {
     /// A variable for a server. It is written to its descriptor, so never a secret
     #[arg(long, requires = "reference", value_name = "NAME=VALUE", value_parser = terminal::pair)]
     env: Vec<(String, String)>,
+    /// A variable for which `grant` is to ask a secret
+    #[arg(long, requires = "reference", value_name = "NAME")]
+    secret: Vec<String>,
+    /// What confines a server from npm [default: process]
+    #[arg(long, requires = "reference")]
+    sandbox: Option<Sandbox>,
+    /// With --sandbox wasm, a package that the server never makes start a process or load an addon
+    #[arg(long, requires = "sandbox", value_name = "PACKAGE")]
+    unused: Vec<String>,
     /// A further requirement for a package from PyPI, such as 'mcp<2'
     #[arg(long, requires = "reference", value_name = "DEPENDENCY")]
     with: Vec<String>,
@@ -63,6 +73,14 @@ pub struct Args {
     args: Vec<String>,
 }
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Sandbox {
+    /// It runs under Node.js, in Linux's namespaces
+    Process,
+    /// It is converted to a component, which needs no Node.js and is confined on every system
+    Wasm,
+}
+
 pub async fn run(place: Place, args: Args) -> Result<()> {
     let Some(reference) = &args.reference else {
         return reproduce(&Wired::open(place.paths, Needs::Code)?).await;
@@ -73,16 +91,18 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
         headers: args.header.into_iter().collect(),
         with: args.with,
         bin: args.bin,
+        secret_env: args.secret,
         args: args.args,
         ..ServerSource::default()
     };
     let (source, usual_name) = source_of(reference, given, &host).await?;
     let name = args.name.unwrap_or(usual_name);
     paths::check_plugin_name(&name).map_err(|why| anyhow!("{why}; choose one with --name"))?;
+    let source = in_sandbox(source, args.sandbox, args.unused, &name, &host).await?;
     let state =
         if args.delete_state { Some(StateChoice::Delete) } else { args.keep_state.then_some(StateChoice::Keep) };
     let install = Install { name: name.clone(), source, digest: args.digest, state };
-    if matches!(install.source, Source::Server(_)) && std::io::stderr().is_terminal() {
+    if install.source.server().is_some() && std::io::stderr().is_terminal() {
         terminal::remark(&format!("Installing {reference}..."));
     }
     let installed = host.admin().install(&install, &progress_bar()?, || ask_about_state(&name)).await;
@@ -100,13 +120,65 @@ async fn source_of(reference: &str, given: ServerSource, host: &Wired) -> Result
     }
     let source = match Source::parse(reference, &std::env::current_dir()?)? {
         Source::Server(server) => Source::Server(ServerSource { program: server.program, ..given }),
+        Source::Converted(Conversion { server, .. }) => {
+            bail!("to convert a package, write `toolbay install {} --sandbox wasm`", server.program)
+        }
         other if given == ServerSource::default() => other,
         _ => bail!(
-            "--env, --with, --bin, --header and arguments are for npm:, pypi:, command: and mcp:, and this is a component or an API"
+            "--env, --secret, --with, --bin, --header and arguments are for npm:, pypi:, command: and mcp:, and this is a component or an API"
         ),
     };
     let name = source.name();
     Ok((source, name))
+}
+
+/// Converts a server if that was asked for, or if it cannot run as a process here and the operator agrees.
+async fn in_sandbox(
+    source: Source,
+    sandbox: Option<Sandbox>,
+    unused: Vec<String>,
+    name: &str,
+    host: &Wired,
+) -> Result<Source> {
+    ensure!(unused.is_empty() || sandbox == Some(Sandbox::Wasm), "--unused is for --sandbox wasm");
+    let server = match source {
+        Source::Server(server @ ServerSource { program: Program::Npm(_), .. }) => server,
+        other => {
+            let is_process = other.server().is_some_and(|server| !matches!(server.program, Program::Url(_)));
+            let fits = sandbox.is_none_or(|sandbox| sandbox == Sandbox::Process && is_process);
+            ensure!(fits, "--sandbox is for a package from npm, and this is {other}");
+            return Ok(other);
+        }
+    };
+    let is_converted = match sandbox {
+        Some(sandbox) => sandbox == Sandbox::Wasm,
+        None => is_converted_instead(&server, name, host).await?,
+    };
+    if !is_converted {
+        return Ok(Source::Server(server));
+    }
+    Ok(Source::Converted(Conversion { server, unused, converter: converter::prepare(&host.paths).await? }))
+}
+
+async fn is_converted_instead(server: &ServerSource, name: &str, host: &Wired) -> Result<bool> {
+    let admin = host.admin();
+    // An update stays what it is.
+    let converted = Source::Converted(Conversion { server: server.clone(), ..Conversion::default() });
+    if admin.is_from(name, &converted)? {
+        return Ok(true);
+    }
+    let Some(why) = admin.why_unconfinable(name).await? else { return Ok(false) };
+    let offer = "With --sandbox wasm it is converted to a component, which is confined on every system.";
+    let why = format!(
+        "cannot install {}: {}
+{offer}",
+        server.program,
+        why.in_lines()
+    );
+    ensure!(std::io::stdin().is_terminal(), "{why}");
+    terminal::print(&why)?;
+    ensure!(terminal::confirm("Convert it?")? == Some(true), "nothing was installed");
+    Ok(true)
 }
 
 /// As in `registry:5000/team/notes`.
@@ -124,7 +196,7 @@ fn ask_about_state(name: &str) -> Result<Option<StateChoice>> {
     })
 }
 
-fn outcome(name: &str, Installed { digest, standing, failure }: Installed) -> String {
+fn outcome(name: &str, Installed { digest, standing, failure, needs_met, remarks }: Installed) -> String {
     let grant = format!("\n  toolbay grant {name}");
     let held_back = format!("so this version is held back until you review it:{grant}");
     let standing = match standing {
@@ -137,10 +209,16 @@ fn outcome(name: &str, Installed { digest, standing, failure }: Installed) -> St
             format!("Fetched {name} ({digest}). It lacks a name in `hide` or `tool_scopes`, {held_back}")
         }
     };
-    match failure {
-        Some(failure) => format!("With no grants, {}\n{standing}", failure.in_lines()),
-        None => standing,
+    let mut lines = remarks;
+    if needs_met.reused {
+        lines.push(format!(r#"It must remember its calls, so [plugin.{name}] now has `instances = "reused"`."#));
     }
+    if needs_met.serial {
+        lines.push(format!("It must take its calls in turn, so [plugin.{name}] now has `concurrency = 1`."));
+    }
+    lines.extend(failure.map(|failure| format!("With no grants, {}", failure.in_lines())));
+    lines.push(standing);
+    lines.join("\n")
 }
 
 async fn reproduce(host: &Wired) -> Result<()> {

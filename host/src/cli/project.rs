@@ -38,8 +38,15 @@ fn program(name: &str, how_to_install: &str) -> Result<PathBuf> {
     which::which(name).ok().with_context(|| format!("{name} is not installed; {how_to_install}"))
 }
 
+/// The SDK's scripts also run npm.
+pub fn node() -> Result<PathBuf> {
+    let how = "install Node.js 22.12 or newer, as with `brew install node` or `sudo apt install nodejs npm`";
+    let node = program("node", how)?;
+    program("npm", how).map(|_| node)
+}
+
 /// A command whose output is for the author, and must not reach a client on standard output.
-fn command(program: &Path, folder: &Path) -> Command {
+pub fn command(program: &Path, folder: &Path) -> Command {
     let mut command = Command::new(program);
     command.current_dir(folder).stdin(Stdio::null()).stdout(std::io::stderr()).kill_on_drop(true);
     command

@@ -5,21 +5,12 @@
 //   node build.mjs OUT.wasm             builds it
 
 import { bundle } from "./build/bundle.mjs";
-import { componentize } from "./build/componentize.mjs";
+import { componentize, describe } from "./build/componentize.mjs";
 import { installDependencies } from "./build/dependencies.mjs";
-import { describe } from "./build/describe.mjs";
-import { installBundler, installCompiler, removeProjectsToolchain } from "./build/install.mjs";
+import { linkedEngine } from "./build/engine/linked.mjs";
+import { checkNode, installToolchain, removeProjectsToolchain } from "./build/install.mjs";
 import { BuildError, step } from "./build/progress.mjs";
 import { readProject } from "./build/project.mjs";
-
-/** These are the `engines` of the compiler's native programs, which npm skips on any other version. */
-function checkNode() {
-  const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
-  if ((major === 20 && minor >= 19) || (major === 22 && minor >= 12) || major > 22) return;
-  throw new BuildError(
-    `Node.js 22.12 or newer is needed, or 20.19 or a later 20, not ${process.version}; install it from https://nodejs.org, or with "nvm install --lts"`,
-  );
-}
 
 /** @param {string[]} args */
 async function run([first, second]) {
@@ -32,11 +23,11 @@ async function run([first, second]) {
   removeProjectsToolchain();
   await installDependencies();
   if (isRestore || !out) return;
-  await installBundler();
-  if (isCheck) return describe(project, out);
+  await installToolchain();
+  const engine = await linkedEngine();
+  if (isCheck) return describe(engine, await bundle(project, { warnings: false }), out);
   const bundled = await step(`Bundling ${project.main}`, () => bundle(project));
-  await installCompiler();
-  await step(`Making the component of ${project.name}`, () => componentize(bundled, out));
+  await step(`Making the component of ${project.name}`, () => componentize(engine, bundled, out));
 }
 
 try {

@@ -1,6 +1,8 @@
 //! The native driver behind `tests/bench/run`, which starts it in the repository's root.
 
+mod building;
 mod compare;
+mod converted;
 mod endurance;
 mod figures;
 mod folder;
@@ -17,12 +19,13 @@ use std::process::ExitCode;
 
 type Part = fn(&mut Figures, &Plan);
 
-const PARTS: [(&str, Part); 5] = [
+const PARTS: [(&str, Part); 6] = [
     ("stdio", compare::over_stdio),
     ("http", compare::over_http),
     ("scale", scaling::many_plugins),
     ("reload", scaling::dropping_in),
     ("busy", scaling::beside_a_spinner),
+    ("build", building::typescript),
 ];
 
 fn main() -> ExitCode {
@@ -32,6 +35,10 @@ fn main() -> ExitCode {
     }
     if arguments == ["servers"] {
         servers::run();
+        return ExitCode::SUCCESS;
+    }
+    if arguments == ["converted"] {
+        converted::run();
         return ExitCode::SUCCESS;
     }
     let names = select(&PARTS.map(|(name, _)| name), &arguments);

@@ -3,7 +3,8 @@
 use crate::settings::{Endpoint, PluginSettings};
 use ipnet::{IpNet, Ipv4Net, Ipv6Net};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use tokio_util::task::AbortOnDropHandle;
 
 pub const LOOPBACK: [IpNet; 2] =
     [IpNet::new_assert(IpAddr::V4(Ipv4Addr::LOCALHOST), 32), IpNet::new_assert(IpAddr::V6(Ipv6Addr::LOCALHOST), 128)];
@@ -105,8 +106,16 @@ impl std::fmt::Display for Unresolved {
 
 impl std::error::Error for Unresolved {}
 
+/// A look-up that has begun cannot be stopped, so it keeps `held` until it ends, even if it is given up.
+/// A name that is unknown has no addresses.
+pub async fn look_up_holding<T: Send + 'static>(name: String, held: T) -> Result<(Vec<SocketAddr>, T), Unresolved> {
+    let look_up = move || ((name, 0).to_socket_addrs().into_iter().flatten().collect(), held);
+    AbortOnDropHandle::new(tokio::task::spawn_blocking(look_up)).await.map_err(|_| Unresolved::Unknown)
+}
+
 async fn look_up(name: &str) -> Result<Vec<SocketAddr>, Unresolved> {
-    tokio::net::lookup_host((name, 0)).await.map(Iterator::collect).map_err(|_| Unresolved::Unknown)
+    let (addresses, ()) = look_up_holding(name.into(), ()).await?;
+    if addresses.is_empty() { Err(Unresolved::Unknown) } else { Ok(addresses) }
 }
 
 async fn look_up_allowed(name: &str, filter: &Filter) -> Result<Vec<SocketAddr>, Unresolved> {

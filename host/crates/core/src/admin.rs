@@ -39,13 +39,13 @@ pub use source::{Download, OnDownload, Source};
 pub use warnings::Warning;
 
 use crate::crypto::Digest;
-use crate::kind::{ServerSource, Servers};
-use crate::model::AccessRequest;
+use crate::kind::{Program, Servers};
+use crate::model::{AccessRequest, Problem};
 use crate::oauth::Logins;
 use crate::paths::{self, Paths};
 use crate::registry::Intake;
-use crate::settings::ServerSettings;
 use crate::settings::edit::Editor;
+use crate::settings::{PluginSettings, ServerSettings};
 use crate::store::{self, Space, Store};
 use anyhow::Context;
 use std::sync::Arc;
@@ -90,8 +90,18 @@ impl Admin {
     }
 
     /// What a server would ask for. It fetches nothing, and fails if the server could not run here.
-    pub async fn requests_of(&self, source: &ServerSource) -> anyhow::Result<Vec<AccessRequest>> {
-        self.servers.requests(source).await
+    pub async fn requests_of(&self, source: &Source) -> anyhow::Result<Vec<AccessRequest>> {
+        let requests = self.servers.requests(source.server().context("it is no server")?)?;
+        if matches!(source, Source::Server(server) if !matches!(server.program, Program::Url(_))) {
+            self.servers.check_confinement("NAME", &PluginSettings::default()).await?;
+        }
+        Ok(requests)
+    }
+
+    /// Why a process of this name could not run on this machine, if it could not.
+    pub async fn why_unconfinable(&self, name: &str) -> anyhow::Result<Option<Problem>> {
+        let settings = editor_for(&self.paths, name)?.plugin_settings()?;
+        Ok(self.servers.check_confinement(name, &settings).await.err())
     }
 
     fn digest_in_folder(&self, name: &str) -> Option<Digest> {

@@ -5,7 +5,10 @@
 
 mod servers;
 
-pub use servers::{FetchedServer, Listed, NotStarted, Program, Rebuilt, ServerSource, Servers};
+pub use servers::{
+    Conversion, Converted, Converter, FetchedServer, InstanceNeeds, Listed, NotStarted, Program, Rebuilt, ServerSource,
+    Servers,
+};
 
 use crate::config::PluginConfig;
 use crate::crypto::Digest;

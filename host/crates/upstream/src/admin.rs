@@ -8,14 +8,14 @@ use anyhow::Result;
 use futures_util::future::BoxFuture;
 use std::path::{Path, PathBuf};
 use toolbay_core::crypto::Digest;
-use toolbay_core::kind::{FetchedServer, Listed, Program, Rebuilt, ServerSource, Servers};
-use toolbay_core::model::{Access, AccessRequest};
+use toolbay_core::kind::{Conversion, Converted, FetchedServer, Listed, Program, Rebuilt, ServerSource, Servers};
+use toolbay_core::model::{Access, AccessRequest, Problem};
 use toolbay_core::paths::Format;
 use toolbay_core::settings::PluginSettings;
 
 /// The descriptor for what `install` was given. Each key that was not given is as the `present` descriptor
 /// of the same package has it, or else as its profile does.
-fn descriptor_for(source: &ServerSource, present: Option<Descriptor>) -> Result<Descriptor> {
+pub fn descriptor_for(source: &ServerSource, present: Option<Descriptor>) -> Result<Descriptor> {
     if let Program::Command(runner) = &source.program
         && let Some(scheme) = match runner.as_str() {
             "npx" => Some("npm"),
@@ -67,6 +67,16 @@ fn fix_version(descriptor: &mut Descriptor, package: &mut LockedPackage) {
 }
 
 impl Upstream {
+    /// Fetches the newest version that a descriptor allows, and makes the descriptor name that one.
+    pub(crate) async fn lock_and_install(&self, name: &str, bundle: &mut Bundle) -> Result<()> {
+        let storage = self.storage(name);
+        let host = &self.parts.limits.settings;
+        let mut package = packages::resolve(&bundle.descriptor, &storage, host).await?;
+        fix_version(&mut bundle.descriptor, &mut package);
+        bundle.package = Some(package);
+        packages::install(bundle, &storage, host).await.map(drop)
+    }
+
     async fn fetch_server(
         &self,
         name: &str,
@@ -86,14 +96,9 @@ impl Upstream {
                 listed,
             });
         }
-        self.check_confinement(name, settings).await?;
-        let storage = self.storage(name);
-        let host = &self.parts.limits.settings;
+        self.probe_confinement(name, settings).await?;
         if bundle.descriptor.is_package() {
-            let mut package = packages::resolve(&bundle.descriptor, &storage, host).await?;
-            fix_version(&mut bundle.descriptor, &mut package);
-            bundle.package = Some(package);
-            packages::install(&bundle, &storage, host).await?;
+            self.lock_and_install(name, &mut bundle).await?;
         }
         let server = self.server(name, bundle.clone());
         // No grant cures a program that is not there.
@@ -170,16 +175,28 @@ impl Servers for Upstream {
         Box::pin(self.fetch_server(name, source, settings))
     }
 
-    fn requests<'a>(&'a self, source: &'a ServerSource) -> BoxFuture<'a, Result<Vec<AccessRequest>>> {
-        Box::pin(async move {
-            let is_closed = Profile::of(&source.program).admits_only_listed_clients;
-            anyhow::ensure!(!is_closed, "its vendor admits only the clients that it lists");
-            let descriptor = descriptor_for(source, None)?;
-            if descriptor.url.is_none() {
-                self.check_confinement("NAME", &PluginSettings::default()).await?;
-            }
-            Ok(requests::of(&descriptor))
-        })
+    fn convert<'a>(
+        &'a self,
+        name: &'a str,
+        conversion: &'a Conversion,
+        present: Option<&'a str>,
+        settings: &'a PluginSettings,
+    ) -> BoxFuture<'a, Result<Converted>> {
+        Box::pin(self.convert_package(name, conversion, present, settings))
+    }
+
+    fn check_confinement<'a>(
+        &'a self,
+        name: &'a str,
+        settings: &'a PluginSettings,
+    ) -> BoxFuture<'a, Result<(), Problem>> {
+        Box::pin(self.probe_confinement(name, settings))
+    }
+
+    fn requests(&self, source: &ServerSource) -> Result<Vec<AccessRequest>> {
+        let is_closed = Profile::of(&source.program).admits_only_listed_clients;
+        anyhow::ensure!(!is_closed, "its vendor admits only the clients that it lists");
+        Ok(requests::of(&descriptor_for(source, None)?))
     }
 
     fn rebuild<'a>(&'a self, name: &'a str, file: &'a Path) -> BoxFuture<'a, Result<Rebuilt>> {

@@ -71,7 +71,7 @@ impl Upstream {
         Server::new(self.own.upgrade().expect("it is in use"), name, bundle)
     }
 
-    pub(crate) async fn check_confinement(&self, name: &str, settings: &PluginSettings) -> Result<(), Problem> {
+    pub(crate) async fn probe_confinement(&self, name: &str, settings: &PluginSettings) -> Result<(), Problem> {
         if settings.unconfined {
             return Ok(());
         }
@@ -94,7 +94,7 @@ impl Upstream {
         server.installed().map_err(Problem::passing)?;
         let kind = server.bundle.descriptor.kind();
         if kind == PluginKind::Process {
-            self.check_confinement(name, settings).await.map_err(Problem::passing)?;
+            self.probe_confinement(name, settings).await.map_err(Problem::passing)?;
         }
 
         // A pin that was taken with no definitions covers none, so none is offered under it.

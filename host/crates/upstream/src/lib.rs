@@ -10,11 +10,13 @@
 //! | `remote` | HTTP, to a server at a URL |
 //! | `client` | MCP's client side, in either era |
 //! | `calls` | A plugin's backend: one session for each caller, and calls that outlast a round |
+//! | `conversion` | Making a component of a package from npm |
 //! | `kind`, `admin` | What the registry and the commands use |
 
 mod admin;
 mod calls;
 mod client;
+mod conversion;
 mod definitions;
 mod files;
 mod gateway;

@@ -3,7 +3,7 @@
 mod plan;
 mod stderr;
 
-pub use plan::{Executable, is_provided};
+pub use plan::{Executable, HOME, is_provided};
 pub use stderr::Stderr;
 
 use crate::client::{self, Connection, Outbox, Wire};

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
-use toolbay_core::kind::Program;
+use toolbay_core::kind::{InstanceNeeds, Program};
 use toolbay_core::model::{AccessRequest, OptionDefinition};
 use toolbay_core::settings::Origin;
 
@@ -19,6 +19,8 @@ pub struct Profile {
     pub folder: Option<String>,
     pub args: Vec<String>,
     pub with: Vec<String>,
+    pub needs: InstanceNeeds,
+    pub unused: Vec<String>,
     pub is_bridge: bool,
     pub admits_only_listed_clients: bool,
 }

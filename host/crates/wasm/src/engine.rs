@@ -11,10 +11,16 @@ pub const MOST_SLOTS: u32 = 8;
 /// The default of 20,000 is too few for an interpreter with its libraries.
 pub const TABLE_ELEMENTS: usize = 200_000;
 
+/// An interpreter takes a frame of its own for each of its program's. The default of 512 KiB ends a
+/// recursion in JavaScript before 1,000 calls, where Node.js allows about 11,000.
+const GUEST_STACK: usize = 8 << 20;
+/// For the host's functions that a guest calls, on the same stack.
+const HOST_STACK: usize = 1536 << 10;
+
 /// Under `ulimit -v`, a memory has this much address space to grow into before it must be moved.
 const COMPACT_GROWTH: usize = 16 << 20;
 /// That, and an instance's stack and guard pages.
-pub const COMPACT_OVERHEAD: usize = COMPACT_GROWTH + (4 << 20);
+pub const COMPACT_OVERHEAD: usize = COMPACT_GROWTH + GUEST_STACK + (4 << 20);
 
 /// What `ulimit -v` allows, if that is too little for a pool, which reserves 4 GiB for each memory.
 pub fn address_space_limit() -> Option<usize> {
@@ -31,6 +37,7 @@ fn config() -> Config {
     let mut config = Config::new();
     // Winch compiles faster, and has had sandbox escapes.
     config.strategy(Strategy::Cranelift).epoch_interruption(true);
+    config.max_wasm_stack(GUEST_STACK).async_stack_size(GUEST_STACK + HOST_STACK);
     // A trap is reported with the guest's own message, so nothing needs a native backtrace.
     config.wasm_backtrace_max_frames(None).generate_address_map(false);
     #[cfg(not(windows))]

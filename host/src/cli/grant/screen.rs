@@ -28,11 +28,12 @@ pub fn review(review: &Review, full: bool) -> String {
     };
     let mut paragraphs = vec![format!("{} {version}\n{}", review.name, review.digest)];
     if let Some(runs) = &manifest.runs {
-        paragraphs.push(format!(
-            "{}:{}",
-            if manifest.url.is_some() { "It is a remote server" } else { "It runs" },
-            barred(runs)
-        ));
+        let heading = match manifest.kind {
+            PluginKind::Remote => "It is a remote server",
+            PluginKind::Component => "By its own account it was converted from",
+            _ => "It runs",
+        };
+        paragraphs.push(format!("{heading}:{}", barred(runs)));
     }
     if let Some(failure) = &review.failure {
         paragraphs.push(format!("With the grants that it has, {}", failure.problem.in_lines()));

@@ -2,7 +2,7 @@
 
 use super::journal::Journal;
 use super::plan::{Plan, descriptor_of};
-use crate::cli::{login, refusal, terminal};
+use crate::cli::{converter, login, refusal, terminal};
 use crate::wiring::Wired;
 use anyhow::{Result, bail, ensure};
 use std::path::PathBuf;
@@ -51,9 +51,14 @@ async fn install_and_grant(host: &Wired, plan: &Plan) -> Result<()> {
     let name = &plan.plugin;
     let admin = host.admin();
     let worded = |error| refusal::worded(name, error);
-    let source = Source::Server(plan.server.source.clone());
+    let mut source = plan.source();
+    if let Source::Converted(conversion) = &mut source {
+        conversion.converter = converter::prepare(&host.paths).await?;
+    }
     let install = Install { name: name.clone(), source, digest: None, state: Some(StateChoice::Keep) };
-    admin.install(&install, &|_| {}, || Ok(None)).await.map_err(worded)?;
+    for remark in admin.install(&install, &|_| {}, || Ok(None)).await.map_err(worded)?.remarks {
+        terminal::print(&format!("{name}: {remark}"))?;
+    }
     let is_folder = |access: &&Access| matches!(access, Access::Read(_) | Access::Write(_));
     let choices = Choices {
         options: plan.options.clone(),

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use std::path::{Path, PathBuf};
 use toolbay_core::admin::Source;
 use toolbay_core::crypto::Digest;
-use toolbay_core::kind::{Program, ServerSource};
+use toolbay_core::kind::{Conversion, Program, ServerSource};
 use toolbay_core::model::{Access, option_in};
 use toolbay_core::paths;
 use toolbay_core::text::quoted;
@@ -28,6 +28,8 @@ pub struct Plan {
     /// Its source has no secret any more.
     pub server: Server,
     pub secrets: Secrets,
+    /// Whether it is a package from npm that becomes a component, as no process can be confined here.
+    pub is_converted: bool,
     /// Each folder is granted under its own path.
     pub grants: Vec<Access>,
     pub options: Vec<(String, String)>,
@@ -58,7 +60,8 @@ impl Plan {
             );
         }
         let secrets = secrets::take_out(&mut server.source, &server.taken)?;
-        let asked = host.admin().requests_of(&server.source).await?;
+        let is_from_npm = matches!(server.source.program, Program::Npm(_));
+        let is_converted = is_from_npm && host.admin().why_unconfinable("NAME").await?.is_some();
         let mut plan = Self {
             identity: identity_of(&server, &secrets),
             plugin: String::new(),
@@ -67,12 +70,24 @@ impl Plan {
             options: Vec::new(),
             server,
             secrets,
+            is_converted,
         };
+        let asked = host.admin().requests_of(&plan.source()).await?;
         for access in asked.into_iter().map(|request| request.access).chain(project_of_program(&plan.server.source)) {
             plan.consider(access)?;
         }
         plan.choose_name(host, journal, name, taken).await?;
         Ok(plan)
+    }
+
+    /// A conversion has yet to be given its converter.
+    pub fn source(&self) -> Source {
+        let server = self.server.source.clone();
+        if self.is_converted {
+            Source::Converted(Conversion { server, ..Conversion::default() })
+        } else {
+            Source::Server(server)
+        }
     }
 
     fn consider(&mut self, access: Access) -> Result<()> {
@@ -116,7 +131,7 @@ impl Plan {
             let descriptor = descriptor_of(host, &name);
             let known = journal.plugin(&name).filter(|known| known.identity == self.identity);
             let known = known.filter(|known| known.descriptor.zip(descriptor).is_none_or(|(then, now)| then == now));
-            let is_own = known.is_some() && host.admin().is_from(&name, &Source::Server(self.server.source.clone()))?;
+            let is_own = known.is_some() && host.admin().is_from(&name, &self.source())?;
             if is_own || host.admin().is_free(&name).await? {
                 self.is_there = known.is_some_and(|known| known.descriptor.is_some()) && descriptor.is_some();
                 self.plugin = name;

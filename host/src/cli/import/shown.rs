@@ -18,6 +18,9 @@ impl fmt::Display for Plan {
         if self.is_there {
             return write!(f, "\n  It is in the folder already, and keeps the grants that it has.");
         }
+        if self.is_converted {
+            write!(f, "\n  is converted to a component, as no process can be confined here")?;
+        }
         for grant in &self.grants {
             write!(f, "\n  may {grant}{}", where_it_leads(grant).unwrap_or_default())?;
         }

@@ -3,7 +3,9 @@
 
 use super::{Language, work_folder};
 use anyhow::{Context, Result};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use toolbay_core::crypto::sha256;
+use toolbay_core::paths::DraftFolder;
 
 /// Each file's path in the repository, and its text.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/bundle.rs"));
@@ -37,13 +39,38 @@ pub fn write_sdk(language: Language, root: &Path) -> Result<()> {
     let folder = work_folder(root);
     // A project that `toolbay new` did not make has nothing else that keeps the folder out of Git.
     write(root, &folder.join(".gitignore"), "*\n")?;
-    let sdk = format!("plugins/sdk/{}/", language.name());
-    for (path, text) in FILES {
-        if path.starts_with("wit/") || path.starts_with(&sdk) {
-            write(root, &folder.join(path), text)?;
-        }
+    for (path, text) in files_of(language) {
+        write(root, &folder.join(path), text)?;
     }
-    remove_outdated(&folder, &sdk)
+    remove_outdated(&folder, &folder_of(language))
+}
+
+fn folder_of(language: Language) -> String {
+    format!("plugins/sdk/{}/", language.name())
+}
+
+/// An SDK, and the WIT.
+fn files_of(language: Language) -> impl Iterator<Item = &'static (&'static str, &'static str)> {
+    let sdk = folder_of(language);
+    FILES.iter().filter(move |(path, _)| path.starts_with("wit/") || path.starts_with(&sdk))
+}
+
+/// The folder of a copy that belongs to no project. It is named for its contents, and appears whole.
+pub fn shared_sdk(language: Language, toolchains: &Path) -> Result<PathBuf> {
+    let contents: String = files_of(language).flat_map(|(path, text)| [*path, *text]).collect();
+    let id: String = sha256(contents.as_bytes())[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+    let folder = toolchains.join(format!("sdk-{}-{id}", language.name()));
+    if !folder.exists() {
+        let draft = DraftFolder::within(toolchains)?;
+        let copy = draft.path().join("sdk");
+        for (path, text) in files_of(language) {
+            write(&copy, &copy.join(path), text)?;
+        }
+        // Another command may have written the same meanwhile.
+        let renamed = std::fs::rename(&copy, &folder).or_else(|error| folder.exists().then_some(()).ok_or(error));
+        renamed.with_context(|| format!("cannot write {}", folder.display()))?;
+    }
+    Ok(folder.join(folder_of(language)))
 }
 
 /// Go and C compile every file in a folder, and Python prefers a package to a module of its name. So a

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use std::path::{Path, PathBuf};
 use toolbay_core::catalog::{check, lint};
 use toolbay_core::model::{
-    Access, AccessRequest, Definition, Manifest, Offer, OptionDefinition, TaskSupport, TemplateDefinition,
-    ToolDefinition,
+    AccessRequest, Definition, Manifest, Offer, OptionDefinition, TaskSupport, TemplateDefinition, ToolDefinition,
+    WrittenRequest,
 };
 use toolbay_core::paths::read_optional;
 
@@ -21,21 +21,13 @@ struct Described {
     templates: Vec<Definition>,
     prompts: Vec<Definition>,
     options: Vec<OptionDefinition>,
-    requests: Vec<Request>,
-}
-
-#[derive(Deserialize)]
-struct Request {
-    #[serde(flatten)]
-    access: Access,
-    reason: String,
+    requests: Vec<WrittenRequest>,
 }
 
 impl From<Described> for Manifest {
     fn from(described: Described) -> Self {
         let tool = |definition| ToolDefinition { definition, task: TaskSupport::Never, route: None };
         let template = |definition| TemplateDefinition { definition, listable: false };
-        let request = |Request { access, reason }| AccessRequest { access, reason };
         Self {
             offer: Offer {
                 tools: described.tools.into_iter().map(tool).collect(),
@@ -45,7 +37,7 @@ impl From<Described> for Manifest {
                 skills: Vec::new(),
             },
             options: described.options,
-            requests: described.requests.into_iter().map(request).collect(),
+            requests: described.requests.into_iter().map(AccessRequest::from).collect(),
             ..Self::default()
         }
     }

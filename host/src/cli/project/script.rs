@@ -1,12 +1,10 @@
 //! Building with an SDK's own script, as Python and TypeScript do.
 
-use super::{Project, command, definitions, program, python};
+use super::{Project, command, definitions, node, python};
 use anyhow::{Result, ensure};
 use std::ffi::OsStr;
 use std::path::PathBuf;
 use toolbay_core::paths::create_private;
-
-const GET_NODE: &str = "install Node.js 22.12 or newer, as with `brew install node` or `sudo apt install nodejs npm`";
 
 pub struct Script<'a> {
     project: &'a Project,
@@ -16,10 +14,7 @@ pub struct Script<'a> {
 
 impl<'a> Script<'a> {
     pub fn for_node(project: &'a Project) -> Result<Self> {
-        let interpreter = program("node", GET_NODE)?;
-        // The script runs npm.
-        program("npm", GET_NODE)?;
-        Ok(Self { project, interpreter, file: project.sdk().join("build.mjs") })
+        Ok(Self { project, interpreter: node()?, file: project.sdk().join("build.mjs") })
     }
 
     pub async fn for_python(project: &'a Project) -> Result<Self> {

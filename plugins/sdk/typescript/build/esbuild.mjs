@@ -2,6 +2,7 @@
 
 import { SourceMap, createRequire } from "node:module";
 import { join, resolve } from "node:path";
+import { bindings } from "./engine/bindings.mjs";
 import { SDK, TOOLCHAIN } from "./project.mjs";
 
 /** @typedef {import("esbuild").BuildOptions} Options */
@@ -49,7 +50,6 @@ function options(project, platform, more) {
     // The SDK is the one that matches this script and the WIT, whatever the project has installed.
     alias: { "toolbay-entry": resolve(project.main), "@toolbay/sdk": join(SDK, "src/index.ts") },
     inject: [join(SDK, "src/component/env.ts")],
-    external: ["toolbay:*", "wasi:*"],
     ...PLATFORMS[platform],
     target: "es2024",
     format: "esm",
@@ -61,6 +61,7 @@ function options(project, platform, more) {
     metafile: true,
     logLevel: "silent",
     ...more,
+    plugins: [bindings(), ...(more.plugins ?? [])],
     define: {
       TOOLBAY_VERSION: JSON.stringify(project.version),
       TOOLBAY_LINES: LINES_PLACEHOLDER,

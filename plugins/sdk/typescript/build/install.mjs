@@ -5,8 +5,8 @@ import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, s
 import { dirname, join } from "node:path";
 import { npm } from "./npm.mjs";
 import { BuildError, step } from "./progress.mjs";
-import { SDK, installedFolder } from "./project.mjs";
-import { BUNDLER_TRIAL, COMPILER_TRIAL, tryOut } from "./trial.mjs";
+import { SDK, TOOLCHAIN } from "./project.mjs";
+import { tryOut } from "./trial.mjs";
 
 /** No install takes this long, so an older draft is what a killed build left. */
 const DRAFT_LIFETIME_MS = 24 * 60 * 60 * 1000;
@@ -28,11 +28,9 @@ function sweepDrafts(toolchains) {
 /**
  * Installs beside the folder, tries the result and then renames, so that a folder that exists is whole.
  *
- * @param {string} source The SDK's folder that holds the lock file.
  * @param {string} folder
- * @param {string} trial
  */
-function installInto(source, folder, trial) {
+function installInto(folder) {
   const draft = `${folder}.${randomUUID()}.draft`;
   try {
     mkdirSync(draft, { recursive: true });
@@ -41,11 +39,11 @@ function installInto(source, folder, trial) {
   }
   try {
     sweepDrafts(dirname(folder));
-    for (const file of ["package.json", "package-lock.json"]) copyFileSync(join(SDK, source, file), join(draft, file));
+    for (const file of ["package.json", "package-lock.json"]) copyFileSync(join(SDK, "toolchain", file), join(draft, file));
     if (!npm("ci --ignore-scripts --include=optional --prefer-offline", { cwd: draft })) {
       throw new BuildError("npm could not install the toolchain, for the reason that it gives above");
     }
-    tryOut(draft, trial);
+    tryOut(draft);
     renameSync(draft, folder);
   } catch (error) {
     // Another build may have finished the same install first.
@@ -55,22 +53,17 @@ function installInto(source, folder, trial) {
   }
 }
 
-/**
- * @param {string} what
- * @param {string} source
- * @param {string} trial
- */
-async function installOnce(what, source, trial) {
-  const folder = installedFolder(source);
-  if (!existsSync(folder)) await step(`Installing ${what} into ${dirname(folder)}, once`, () => installInto(source, folder, trial));
+/** These are the `engines` of the toolchain's packages. */
+export function checkNode() {
+  const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
+  if ((major === 20 && minor >= 19) || (major === 22 && minor >= 12) || major > 22) return;
+  throw new BuildError(
+    `Node.js 22.12 or newer is needed, or 20.19 or a later 20, not ${process.version}; install it from https://nodejs.org, or with "nvm install --lts"`,
+  );
 }
 
-export function installBundler() {
-  return installOnce("the bundler", "toolchain", BUNDLER_TRIAL);
-}
-
-export function installCompiler() {
-  return installOnce("the compiler", "toolchain/compiler", COMPILER_TRIAL);
+export async function installToolchain() {
+  if (!existsSync(TOOLCHAIN)) await step(`Installing the toolchain into ${dirname(TOOLCHAIN)}, once`, () => installInto(TOOLCHAIN));
 }
 
 /** Toolbay 1.0 installed a toolchain in each project. */

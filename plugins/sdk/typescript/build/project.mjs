@@ -10,21 +10,10 @@ export const SDK = fileURLToPath(new URL("..", import.meta.url));
 const TOOLCHAINS = resolve(process.env.TOOLBAY_TOOLCHAINS || ".toolbay/toolchains");
 process.env.TOOLBAY_TOOLCHAINS = TOOLCHAINS;
 
-/**
- * Where the packages of one of the SDK's lock files are installed, for all projects.
- *
- * @param {string} source The SDK's folder that holds the lock file.
- */
-export function installedFolder(source) {
-  const lock = readFileSync(join(SDK, source, "package-lock.json"));
-  const hash = createHash("sha256").update(lock).digest("hex").slice(0, 16);
-  return join(TOOLCHAINS, `typescript-${hash}-${process.platform}-${process.arch}`);
-}
+const LOCK_HASH = createHash("sha256").update(readFileSync(join(SDK, "toolchain/package-lock.json"))).digest("hex").slice(0, 16);
 
-/** What bundling needs. It is small, so the quick check does not wait for the compiler. */
-export const TOOLCHAIN = installedFolder("toolchain");
-/** What turns a bundle into a component. */
-export const COMPILER = installedFolder("toolchain/compiler");
+/** Where the packages of the SDK's lock file are installed, for all projects. */
+export const TOOLCHAIN = join(TOOLCHAINS, `typescript-${LOCK_HASH}-${process.platform}-${process.arch}`);
 
 /** @typedef {{ name: string, version: string, main: string }} Project */
 

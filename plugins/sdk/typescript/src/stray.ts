@@ -17,13 +17,22 @@ export function unlessStray<T>(work: PromiseLike<T>): Promise<T> {
   });
 }
 
+export function reportStray(error: unknown): void {
+  endCall?.(error);
+}
+
+/** For a caller that runs the event loop itself. */
+export function onStray(handle: (error: unknown) => void): void {
+  endCall = handle;
+}
+
 export function catchingStrays<Args extends unknown[]>(callback: (...args: Args) => void): (...args: Args) => void {
   scheduled = true;
   return (...args) => {
     try {
       callback(...args);
     } catch (error) {
-      endCall?.(error);
+      reportStray(error);
     }
   };
 }

@@ -1,4 +1,4 @@
-/** The types of the package `toolbay:plugin`, in the shapes that jco gives them. */
+/** The types of the package `toolbay:plugin`, in the shapes that the bindings give them. */
 
 export interface Case<Tag extends string, Value> {
   tag: Tag;
@@ -96,6 +96,7 @@ export interface ToolResult {
 export interface ReadResult {
   contents: ResourceContents[];
   cache?: CacheHint;
+  extra?: string;
 }
 
 export interface Message {
@@ -112,6 +113,7 @@ export interface InputRequest {
 export interface Failure {
   kind: "invalid-params" | "not-found" | "internal";
   message: string;
+  data?: string;
 }
 
 export type Interruption =

@@ -5,7 +5,7 @@ use super::review::stray_guards;
 use super::source::Fetched;
 use super::{Admin, OnDownload, Refusal, Result, Source, StateChoice, editor_for};
 use crate::crypto::Digest;
-use crate::kind::{Artifact, Rebuilt};
+use crate::kind::{Artifact, InstanceNeeds, Rebuilt};
 use crate::model::{BASE_URL, Problem};
 use crate::paths::Format;
 use crate::settings::edit::{Change, Editor, Lock};
@@ -29,6 +29,10 @@ pub struct Installed {
     pub standing: Standing,
     /// Why a server did not start, which its grants may cure.
     pub failure: Option<Problem>,
+    /// Those needs of a converted server that this has written to the settings.
+    pub needs_met: InstanceNeeds,
+    /// What a conversion has to say.
+    pub remarks: Vec<String>,
 }
 
 /// What a file that was just installed may do.
@@ -54,6 +58,19 @@ pub enum Reproduced {
 /// A pin that holds back every file, since no component is empty.
 pub(super) fn pin_of_nothing() -> Digest {
     Digest::of(b"")
+}
+
+/// Returns the needs that it has met. A key that the operator has written stays.
+fn meet(needs: InstanceNeeds, editor: &mut Editor) -> InstanceNeeds {
+    let reused = needs.reused && !editor.has_key("instances");
+    let serial = needs.serial && !editor.has_key("concurrency");
+    if reused {
+        editor.apply(Change::set("instances", "reused"));
+    }
+    if serial {
+        editor.apply(Change::SetNumber { key: "concurrency", value: 1 });
+    }
+    InstanceNeeds { reused, serial }
 }
 
 impl Admin {
@@ -116,6 +133,9 @@ impl Admin {
         {
             editor.apply(Change::set_entry("options", BASE_URL, url.as_str().trim_end_matches('/')));
         }
+        // An update leaves those settings as the operator has them.
+        let needs = if before.source.is_none() { fetched.needs } else { InstanceNeeds::default() };
+        let needs_met = meet(needs, &mut editor);
         // A pin covers a server's definitions, so one that has listed none gets its first from `grant`.
         if is_held || before.digest.is_some() || !artifact.manifest().unlisted {
             editor.apply(Change::set("digest", pin));
@@ -138,7 +158,7 @@ impl Admin {
         if !is_held {
             self.intake.accept_file(name, &file, &editor.plugin_settings()?).await.map_err(anyhow::Error::from)?;
         }
-        Ok(Installed { digest, standing, failure: fetched.failure })
+        Ok(Installed { digest, standing, failure: fetched.failure, needs_met, remarks: fetched.remarks })
     }
 
     /// Makes a plugin's file the one that the settings pin, from the `source` that they record.
@@ -157,6 +177,12 @@ impl Admin {
         }
         let source = settings.source.as_ref().context("it is pinned but has no `source`")?;
         let source = Source::recorded(source, &self.paths)?;
+        if let Source::Converted(conversion) = &source {
+            let program = &conversion.server.program;
+            bail!(
+                "the folder lacks the {name}.wasm that is pinned, and no two conversions give the same file; restore it, or run `toolbay install {program} --sandbox wasm --name {name}` with its arguments"
+            );
+        }
         ensure!(
             source.format().is_whole(),
             "the folder lacks {name}.mcp.toml and {name}.mcp.lock, which say exactly what is pinned; restore them, or run `toolbay install {source} --name {name}`"
@@ -220,8 +246,10 @@ impl Admin {
         on_download: &OnDownload<'_>,
     ) -> anyhow::Result<(Fetched, Arc<dyn Artifact>)> {
         let fetched = self.fetch_files(name, source, settings, on_download).await;
-        let fetched = fetched.with_context(|| {
-            format!("cannot {} {source}", if source.format().is_whole() { "fetch" } else { "install" })
+        let fetched = fetched.with_context(|| match source {
+            Source::Converted(conversion) => format!("cannot convert {}", conversion.server.program),
+            Source::Server(_) => format!("cannot install {source}"),
+            _ => format!("cannot fetch {source}"),
         })?;
         let check = |digest: Digest| match expected {
             Some(expected) if digest != expected => bail!("{source} has the digest {digest}, not {expected}"),

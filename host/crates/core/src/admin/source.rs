@@ -2,7 +2,7 @@
 
 use super::files::Files;
 use super::{Admin, oci};
-use crate::kind::{Program, ServerSource, read_plugin_file};
+use crate::kind::{Conversion, InstanceNeeds, Program, ServerSource, read_plugin_file};
 use crate::model::{Manifest, Problem};
 use crate::paths::{Format, Paths};
 use crate::settings::{AuthSettings, PluginSettings, ServerSettings};
@@ -17,11 +17,15 @@ use url::Url;
 /// A download fails after this long without a byte.
 pub const STALL: Duration = Duration::from_secs(60);
 
+/// Before a package, in the `source` of a component that was made of it.
+const CONVERTED: &str = "wasm:";
+
 pub enum Source {
     File(PathBuf),
     Web(Url),
     Registry(Reference),
     Server(ServerSource),
+    Converted(Conversion),
     /// An OpenAPI document, in a file or on the web.
     Api(Box<Source>),
 }
@@ -32,11 +36,18 @@ pub struct Fetched {
     pub source: String,
     /// Why a server did not start, which its grants may cure.
     pub failure: Option<Problem>,
+    /// These two are those of a conversion.
+    pub needs: InstanceNeeds,
+    pub remarks: Vec<String>,
 }
 
 impl Fetched {
+    fn new(files: Files, source: String) -> Self {
+        Self { files, source, failure: None, needs: InstanceNeeds::default(), remarks: Vec::new() }
+    }
+
     pub fn component(wasm: Vec<u8>, source: String) -> Self {
-        Self { files: Files::component(wasm), source, failure: None }
+        Self::new(Files::component(wasm), source)
     }
 }
 
@@ -61,6 +72,10 @@ impl Source {
     pub fn parse(text: &str, base: &Path) -> Result<Self> {
         if let Some(program) = Program::parse(text) {
             return Ok(Self::Server(ServerSource { program, ..ServerSource::default() }));
+        }
+        if let Some(program) = text.strip_prefix(CONVERTED).and_then(Program::parse) {
+            let server = ServerSource { program, ..ServerSource::default() };
+            return Ok(Self::Converted(Conversion { server, ..Conversion::default() }));
         }
         let is_document =
             matches!(Format::split(text.rsplit('/').next().unwrap_or_default()), Some((_, Format::Api(_))));
@@ -113,13 +128,21 @@ impl Source {
         Self::parse(text, paths.settings.parent().unwrap_or(&paths.plugins))
     }
 
+    /// The existing server that it is, or that it is made of.
+    pub fn server(&self) -> Option<&ServerSource> {
+        match self {
+            Self::Server(server) | Self::Converted(Conversion { server, .. }) => Some(server),
+            _ => None,
+        }
+    }
+
     /// The name that the plugin gets unless another is given.
     pub fn name(&self) -> String {
         let last = match self {
             Self::File(path) => path.file_name().and_then(|name| name.to_str()),
             Self::Web(url) => url.path().rsplit('/').next(),
             Self::Registry(reference) => reference.repository().rsplit('/').next(),
-            Self::Server(server) => return server.program.plugin_name(),
+            Self::Server(server) | Self::Converted(Conversion { server, .. }) => return server.program.plugin_name(),
             Self::Api(place) => return place.document_name(),
         };
         last.unwrap_or_default().trim_end_matches(".wasm").into()
@@ -142,6 +165,7 @@ impl Source {
         match self {
             Self::Registry(reference) => format!("{}/{}", reference.registry(), reference.repository()),
             Self::Server(server) => server.program.unversioned().to_string(),
+            Self::Converted(conversion) => format!("{CONVERTED}{}", conversion.server.program.unversioned()),
             other => other.to_string(),
         }
     }
@@ -171,16 +195,19 @@ impl Admin {
                 let fetched = self.servers.fetch(name, server, plugin).await?;
                 let lock = Some(fetched.listed.lock);
                 let files = Files { format: Format::Server, bytes: fetched.descriptor.into(), lock };
-                return Ok(Fetched {
-                    files,
-                    source: fetched.program.to_string(),
-                    failure: fetched.listed.failure.map(|failure| failure.problem),
-                });
+                let failure = fetched.listed.failure.map(|failure| failure.problem);
+                return Ok(Fetched { failure, ..Fetched::new(files, fetched.program.to_string()) });
+            }
+            Source::Converted(conversion) => {
+                let present = self.descriptor_of_converted(name, source, plugin).await;
+                let converted = self.servers.convert(name, conversion, present.as_deref(), plugin).await?;
+                let fetched = Fetched::component(converted.wasm, format!("{CONVERTED}{}", converted.program));
+                return Ok(Fetched { needs: converted.needs, remarks: converted.remarks, ..fetched });
             }
             Source::Api(place) => {
                 let bytes = Box::pin(self.fetch_files(name, place, plugin, on_download)).await?.files.bytes;
                 let files = Files { format: Format::of_api(&bytes), bytes, lock: None };
-                return Ok(Fetched { files, source: source.to_string(), failure: None });
+                return Ok(Fetched::new(files, source.to_string()));
             }
             Source::Web(url) => {
                 let client = crate::trust::http_client(settings)?
@@ -193,6 +220,14 @@ impl Admin {
         };
         Ok(Fetched::component(wasm, source.to_string()))
     }
+
+    /// What the component in the folder runs, if it was made of some version of this source.
+    async fn descriptor_of_converted(&self, name: &str, source: &Source, plugin: &PluginSettings) -> Option<String> {
+        if !self.came_from(plugin, source) {
+            return None;
+        }
+        self.intake.inspect(name, &self.paths.plugin_file(name), plugin).await.ok()?.manifest().runs.clone()
+    }
 }
 
 impl std::fmt::Display for Source {
@@ -202,6 +237,7 @@ impl std::fmt::Display for Source {
             Self::Web(url) => url.fmt(f),
             Self::Registry(reference) => write!(f, "oci://{reference}"),
             Self::Server(server) => server.program.fmt(f),
+            Self::Converted(conversion) => write!(f, "{CONVERTED}{}", conversion.server.program),
             Self::Api(place) => write!(f, "openapi:{place}"),
         }
     }

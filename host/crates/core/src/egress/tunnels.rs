@@ -1,7 +1,7 @@
 //! Connections whose bytes the host passes on unread: a WebSocket after its handshake, and `tcp`.
 
 use super::{CallEgress, Error, ResponseBody};
-use crate::address::Filter;
+use crate::address::{Filter, look_up_holding};
 use crate::limits::Charge;
 use crate::model::{Denial, ProxyFailure};
 use crate::settings::Endpoint;
@@ -9,11 +9,10 @@ use bytes::Bytes;
 use futures_util::StreamExt;
 use http::{Method, StatusCode};
 use http_body_util::Empty;
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::SocketAddr;
 use std::sync::Arc;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
-use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
 pub trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
@@ -98,7 +97,8 @@ impl CallEgress {
         let url = Url::parse(&format!("http://{endpoint}")).map_err(|_| Error::InvalidUrl)?;
         let (found, socket) = match endpoint.address() {
             Some(address) => (vec![SocketAddr::from((address, 0))], socket),
-            None => look_up_charged(endpoint.host.to_string(), socket).await?,
+            // Without the charge, a plugin could queue any number of look-ups by giving each up.
+            None => look_up_holding(endpoint.host.to_string(), socket).await.map_err(|_| Error::UnknownName)?,
         };
         let filter = Filter::for_tcp(&plugin.settings, endpoint);
         let is_allowed = |address: &SocketAddr| endpoint.address().is_some() || filter.allows(address.ip());
@@ -127,13 +127,6 @@ impl CallEgress {
             _ => Err(refused(ProxyFailure::RefusesTunnel)),
         }
     }
-}
-
-/// A look-up that has begun cannot be stopped, so it holds the charge until it ends. Otherwise a plugin
-/// could queue any number of them, by giving each up. A name that is unknown has no addresses.
-async fn look_up_charged(name: String, charge: Charge) -> Result<(Vec<SocketAddr>, Charge), Error> {
-    let look_up = move || ((name, 0).to_socket_addrs().into_iter().flatten().collect(), charge);
-    AbortOnDropHandle::new(tokio::task::spawn_blocking(look_up)).await.map_err(|_| Error::UnknownName)
 }
 
 async fn directly(mut addresses: Vec<SocketAddr>, port: u16) -> Result<TcpStream, Error> {

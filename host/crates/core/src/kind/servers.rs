@@ -21,8 +21,25 @@ pub trait Servers: Kind {
         settings: &'a PluginSettings,
     ) -> BoxFuture<'a, Result<FetchedServer>>;
 
-    /// What a server would ask for. It fetches nothing, and fails if the server could not run here.
-    fn requests<'a>(&'a self, source: &'a ServerSource) -> BoxFuture<'a, Result<Vec<AccessRequest>>>;
+    /// Fetches a package and makes a component of it, within the limits of `settings`. `present` is
+    /// the descriptor that the component in the folder was made from, if this is its update.
+    fn convert<'a>(
+        &'a self,
+        name: &'a str,
+        conversion: &'a Conversion,
+        present: Option<&'a str>,
+        settings: &'a PluginSettings,
+    ) -> BoxFuture<'a, Result<Converted>>;
+
+    /// Fails if a process with these settings could not run on this machine.
+    fn check_confinement<'a>(
+        &'a self,
+        name: &'a str,
+        settings: &'a PluginSettings,
+    ) -> BoxFuture<'a, Result<(), Problem>>;
+
+    /// What a server would ask for. It fetches nothing.
+    fn requests(&self, source: &ServerSource) -> Result<Vec<AccessRequest>>;
 
     /// Fetches what the lock names, or else what the descriptor does.
     fn rebuild<'a>(&'a self, name: &'a str, file: &'a Path) -> BoxFuture<'a, Result<Rebuilt>>;
@@ -64,6 +81,41 @@ pub struct ServerSource {
     /// A remote server's headers, and those that hold its secrets, each with what comes before the secret.
     pub headers: BTreeMap<String, String>,
     pub secret_headers: BTreeMap<String, String>,
+}
+
+/// A package from npm that is to become a component.
+#[derive(Clone, Debug, Default)]
+pub struct Conversion {
+    pub server: ServerSource,
+    /// Packages that the server never makes start a process or load an addon, though they could.
+    pub unused: Vec<String>,
+    pub converter: Converter,
+}
+
+/// The TypeScript SDK's script that converts a package, and the folder that has its toolchain.
+#[derive(Clone, Debug, Default)]
+pub struct Converter {
+    pub script: PathBuf,
+    pub toolchains: PathBuf,
+}
+
+/// What a server needs of its settings in order to behave as one process does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct InstanceNeeds {
+    /// One instance for many calls, as it keeps what it knows in memory.
+    pub reused: bool,
+    /// One call at a time, as two instances would undo each other's work.
+    pub serial: bool,
+}
+
+pub struct Converted {
+    /// With the very version that was fetched.
+    pub program: Program,
+    pub wasm: Vec<u8>,
+    pub needs: InstanceNeeds,
+    /// What it was checked against and what it has lost, in sentences that may hold its own words.
+    pub remarks: Vec<String>,
 }
 
 /// A package comes with any version that was asked for.

@@ -225,6 +225,20 @@ pub struct AccessRequest {
     pub reason: String,
 }
 
+/// A request as the SDKs write it in JSON, such as `{ "tcp": "db:5432", "reason": "..." }`.
+#[derive(Deserialize)]
+pub struct WrittenRequest {
+    #[serde(flatten)]
+    access: Access,
+    reason: String,
+}
+
+impl From<WrittenRequest> for AccessRequest {
+    fn from(WrittenRequest { access, reason }: WrittenRequest) -> Self {
+        Self { access, reason }
+    }
+}
+
 /// What runs a plugin.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -274,7 +288,7 @@ pub struct Manifest {
     /// Whether it is a server that has not yet started, so that what it offers is not known.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unlisted: bool,
-    /// A server's descriptor, without its comments.
+    /// A server's descriptor, without its comments. A component that was made of a server gives its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub runs: Option<String>,
     /// Where a remote server is.

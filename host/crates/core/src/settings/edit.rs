@@ -49,6 +49,11 @@ impl Editor {
         self.saved_table.is_some()
     }
 
+    /// Whether the plugin's table has this key, be it with the default value.
+    pub fn has_key(&self, key: &str) -> bool {
+        self.document.get("plugin").and_then(|plugins| plugins.get(&self.plugin)?.get(key)).is_some()
+    }
+
     pub fn apply(&mut self, change: Change) {
         change.apply(&mut self.document, &self.plugin);
         self.changes.push(change);

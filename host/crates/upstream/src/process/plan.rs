@@ -15,7 +15,7 @@ use toolbay_core::settings::PluginSettings;
 use toolbay_core::text::{quoted, visible};
 
 const OWN: &str = "/toolbay";
-const HOME: &str = "/toolbay/home";
+pub const HOME: &str = "/toolbay/home";
 const PACKAGE: &str = "/toolbay/package";
 const BIN: &str = "/toolbay/bin";
 const AUTHORITIES: &str = "/toolbay/ca.pem";

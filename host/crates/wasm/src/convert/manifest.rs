@@ -4,9 +4,10 @@ use super::{Converter, Result, cache_hint, invalid};
 use crate::bindings::{definitions as wit, dynamic};
 use serde::Deserialize;
 use serde_json::Value;
+use std::fmt::Display;
 use toolbay_core::model::{
-    Access, AccessRequest, Changes, Definition, Feature, Manifest, Offer, OptionDefinition, Payload, Skill,
-    TaskSupport, TemplateDefinition, ToolDefinition,
+    Access, AccessRequest, Changes, Definition, Fault, Feature, Manifest, Offer, OptionDefinition, Payload, Skill,
+    TaskSupport, TemplateDefinition, ToolDefinition, WrittenRequest,
 };
 
 const FRONT_MATTER_SIZE: usize = 64 << 10;
@@ -15,22 +16,9 @@ const FRONT_MATTER_SIZE: usize = 64 << 10;
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Additions {
-    requests: Vec<AddedRequest>,
+    requests: Vec<WrittenRequest>,
     tmp: bool,
-}
-
-#[derive(Deserialize)]
-struct AddedRequest {
-    #[serde(flatten)]
-    access: AddedAccess,
-    reason: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum AddedAccess {
-    Tcp(String),
-    Reveal(String),
+    runs: Option<String>,
 }
 
 impl Additions {
@@ -39,19 +27,22 @@ impl Additions {
         let Some(object @ Value::Object(_)) = extra.and_then(|extra| serde_json::from_str(extra).ok()) else {
             return Ok(Self::default());
         };
-        serde_json::from_value(object).map_err(|error| {
-            invalid(format!("its manifest's `extra` takes `tmp`, and `requests` for `tcp` and `reveal`: {error}"))
-        })
+        serde_json::from_value(object).map_err(wrong_extra)
     }
 }
 
-impl From<AddedRequest> for AccessRequest {
-    fn from(request: AddedRequest) -> Self {
-        let access = match request.access {
-            AddedAccess::Tcp(endpoint) => Access::Tcp(endpoint),
-            AddedAccess::Reveal(variable) => Access::Reveal(variable),
-        };
-        Self { access, reason: request.reason }
+fn wrong_extra(why: impl Display) -> Fault {
+    invalid(format!(
+        "its manifest's `extra` takes `tmp`, `runs`, and `requests` for `tcp`, `reveal` and `secret`: {why}"
+    ))
+}
+
+/// The rest have their place in the record, but for a higher limit, which no component may ask for.
+fn added(request: WrittenRequest) -> Result<AccessRequest> {
+    let request = AccessRequest::from(request);
+    match request.access {
+        Access::Tcp(_) | Access::Reveal(_) | Access::Secret { .. } => Ok(request),
+        other => Err(wrong_extra(format!("it asks to {other}"))),
     }
 }
 
@@ -65,7 +56,7 @@ impl Converter {
         };
         let additions = Additions::read(manifest.extra.as_deref())?;
         let mut requests = self.each(manifest.requests, Self::request)?;
-        requests.extend(additions.requests.into_iter().map(AccessRequest::from));
+        requests.extend(self.each(additions.requests, |_, request| added(request))?);
         Ok(Manifest {
             version: Some(manifest.version),
             instructions: manifest.instructions,
@@ -73,6 +64,7 @@ impl Converter {
             options: manifest.options.into_iter().map(option).collect(),
             requests,
             tmp: additions.tmp,
+            runs: self.optional_text(additions.runs)?,
             list_cache: cache_hint(manifest.list_cache),
             ..Manifest::default()
         })

@@ -13,11 +13,11 @@ export const OWN_REQUIRE = [/\b(const|let|var) +require *= *(\w+\.)?createRequir
 
 /**
  * How code gets at the prototypes of the engine's async generators. It must stay one when the others are turned
- * into plain generators.
+ * into plain generators. One that is in a string is left alone.
  *
  * @type {Idiom}
  */
-export const EMPTY_GENERATOR = [/\basync +function *\* *\(\) *\{\s*\}/g, 'Function("return async function* () {}")()'];
+export const EMPTY_GENERATOR = [/(?<!["'`](return )?\(?)\basync +function *\* *\(\) *\{\s*\}/g, 'Function("return async function* () {}")()'];
 
 /**
  * @param {Idiom[]} idioms

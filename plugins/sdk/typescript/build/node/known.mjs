@@ -4,10 +4,16 @@
  * @type {Record<string, string[]>}
  */
 export const KNOWN_UNUSED = {
+  // Its transport for a client, and the certificates of a server that listens.
+  "@modelcontextprotocol/sdk": ["tls"],
+  // The machine's id, for telemetry.
+  "@opentelemetry/resources": ["child_process"],
   // HTTP/2, on request. The host chooses the version.
   axios: ["http2"],
   // `fromURL`.
   cheerio: ["undici"],
+  // Subcommands that are programs of their own.
+  commander: ["child_process"],
   // HTTP/2 and a cache of names, on request, and a check of certificates that the host makes itself.
   got: ["dns", "dns/promises", "http2", "tls"],
   // An agent is never asked to connect, since the host does that.

@@ -11,7 +11,7 @@ import { EMPTY_GENERATOR, OWN_REQUIRE, rewriting } from "./idioms.mjs";
 import { ignoredLocales } from "./locales.mjs";
 import { BUILTIN, builtinName, sdkImports } from "./modules.mjs";
 import { packageOf } from "./owners.mjs";
-import { linesForFetch, prelude } from "./prelude.mjs";
+import { linesForGaps, prelude } from "./prelude.mjs";
 import { ADDON, judge, refuseGlobals, unusedBy } from "./refusals.mjs";
 import { LEFT_OUT, findUses } from "./uses.mjs";
 
@@ -19,6 +19,9 @@ import { LEFT_OUT, findUses } from "./uses.mjs";
 
 /** An addon's file, or one of the packages that find and load it. */
 const ADDONS = /\.node$|^(bindings|node-gyp-build(-optional-packages)?|(@mapbox\/)?node-pre-gyp)$/;
+
+/** A context follows promises only through `then`, which the engine's own `await` does not call. */
+export const LOWERED_AWAIT = { "async-await": false, "async-generator": false, "for-await": false };
 
 /** A bundle has no files, so every module is said to be in one. */
 const PATHS = {
@@ -76,7 +79,7 @@ export async function bundleWithLayer(project, settings) {
   const platform = settings.platform ?? "node";
   const leavingOut = projectImports(settings, (module) => ({ path: LEFT_OUT + module, external: true }));
   const define = { ...PATHS, ...marking([...Object.keys(GLOBALS), ...ABSENT_GLOBALS]) };
-  const survey = await runEsbuild(project, platform, { define, plugins: [prelude([]), leavingOut, rewriting([OWN_REQUIRE])] });
+  const survey = await runEsbuild(project, platform, { define, plugins: [prelude([]), sdkImports(), leavingOut, rewriting([OWN_REQUIRE])] });
   if (survey.errors.length > 0) return survey;
 
   const usesNode = survey.code.includes(`"${LEFT_OUT}`) || reliedOn(survey).size > 0;
@@ -85,10 +88,9 @@ export async function bundleWithLayer(project, settings) {
   errors.push(...refuseGlobals(survey), ...ignoredLocales(survey));
   if (errors.length > 0) return { ...survey, errors };
 
-  const lines = linesForFetch(survey);
+  const lines = linesForGaps(survey);
   if (usesNode) lines.push('import "./node/globals.ts";');
   if (needsTmp(survey, uses)) lines.push('import { needTmp } from "./needs.ts";', "needTmp();");
-  // A context follows promises only through `then`, which the engine's own `await` does not call.
   const hasContexts = uses.some(({ module }) => module === "async_hooks") && mentions(survey, /AsyncLocalStorage/);
   if (hasContexts) lines.push('import "./node/contexts.ts";');
   const puttingIn = projectImports(settings, (path, importer) => ({ path, namespace: failing.has(`${importer} ${path}`) ? "absent" : BUILTIN }));
@@ -96,7 +98,7 @@ export async function bundleWithLayer(project, settings) {
     define: PATHS,
     // esbuild numbers classes that share a name, and Node's packages name their errors after their classes.
     ...(usesNode && { inject: [join(SDK, "src/node/lists.ts")], keepNames: true }),
-    ...(hasContexts && { supported: { "async-await": false, "async-generator": false, "for-await": false } }),
+    ...(hasContexts && { supported: LOWERED_AWAIT }),
     plugins: [prelude(lines), sdkImports(standIns), puttingIn, rewriting(hasContexts ? [OWN_REQUIRE, EMPTY_GENERATOR] : [OWN_REQUIRE])],
   });
 }

@@ -1,6 +1,6 @@
 /** The layer's modules: which there are, what each has, and how esbuild finds them. */
 
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { join } from "node:path";
 import { esbuild } from "../esbuild.mjs";
@@ -34,6 +34,11 @@ const STAND_INS = new Set(["process/", "string_decoder/"]);
 export function builtinName(specifier) {
   if (specifier.startsWith("node:")) return specifier.slice("node:".length);
   return isBuiltin(specifier) ? specifier : undefined;
+}
+
+export function moduleNames() {
+  const files = readdirSync(join(LAYER, "modules"), { recursive: true, encoding: "utf8" });
+  return files.filter((file) => file.endsWith(".ts")).map((file) => file.slice(0, -".ts".length).replaceAll("\\", "/"));
 }
 
 /** @param {string} name */

@@ -11,7 +11,7 @@ const realFolders = new Map();
  * @param {string} path
  * @param {string} folder
  */
-function isWithin(path, folder) {
+export function isWithin(path, folder) {
   if (!realFolders.has(folder)) realFolders.set(folder, realpathSync(folder));
   return [folder, realFolders.get(folder)].some((start) => `${resolve(path)}${sep}`.startsWith(`${start}${sep}`));
 }
@@ -22,12 +22,12 @@ export function isOfToolchain(path) {
 }
 
 /**
- * Whether a file is the SDK's own, or that of a library behind its Node modules.
+ * Whether a file is the SDK's own, one of its bindings, or that of a library behind its APIs.
  *
  * @param {string} path
  */
 export function isOfSdk(path) {
-  return isWithin(path, join(SDK, "src")) || isOfToolchain(path);
+  return path.startsWith("world:") || isWithin(path, join(SDK, "src")) || isOfToolchain(path);
 }
 
 /**

@@ -18,11 +18,16 @@ export function prelude(lines) {
   };
 }
 
+export const LAST_MATCH = /\bRegExp(\.(\$[1-9_]|input|last(Match|Paren)|(left|right)Context)\b|\[["']\$)/;
+
 /**
- * The engine has no Brotli, and a decoder is too large to give to a plugin that fetches nothing.
+ * What the engine lacks, and is too large or too slow to give to a plugin that does not need it.
  *
  * @param {import("../esbuild.mjs").Output} output
  */
-export function linesForFetch(output) {
-  return mentions(output, /\bfetch\b/) ? ['import "./component/brotli.ts";'] : [];
+export function linesForGaps(output) {
+  const lines = [];
+  if (mentions(output, /\bfetch\b/)) lines.push('import "./component/brotli.ts";');
+  if (mentions(output, LAST_MATCH)) lines.push('import "./web/last-match.ts";');
+  return lines;
 }

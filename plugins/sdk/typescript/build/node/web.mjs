@@ -9,7 +9,7 @@ import { runEsbuild } from "../esbuild.mjs";
 import { GLOBALS, MARK, MARKED, marking, ownerOfLine, reliedOn } from "./globals.mjs";
 import { ignoredLocales } from "./locales.mjs";
 import { sdkImports } from "./modules.mjs";
-import { linesForFetch, prelude } from "./prelude.mjs";
+import { linesForGaps, prelude } from "./prelude.mjs";
 
 /**
  * A global that the project has installed itself comes first.
@@ -45,7 +45,7 @@ function withholding(output, relied) {
 async function lending(project, survey) {
   const relied = reliedOn(survey);
   const names = [...relied.keys()];
-  const lines = [...linesForFetch(survey), ...names.flatMap(lend)];
+  const lines = [...linesForGaps(survey), ...names.flatMap(lend)];
   if (lines.length === 0 && !survey.code.includes(MARK)) return survey;
   const output = await runEsbuild(project, "browser", { define: marking(names), plugins: [prelude(lines), sdkImports()] });
   return withholding(output, relied);
@@ -53,7 +53,7 @@ async function lending(project, survey) {
 
 /** @param {import("../project.mjs").Project} project */
 export async function bundleForWeb(project) {
-  const survey = await runEsbuild(project, "browser", { define: marking(Object.keys(GLOBALS)), plugins: [prelude([])] });
+  const survey = await runEsbuild(project, "browser", { define: marking(Object.keys(GLOBALS)), plugins: [prelude([]), sdkImports()] });
   if (survey.errors.length > 0) return survey;
   const output = await lending(project, survey);
   // Toolbay 1.0 built such a project, so it is not refused.

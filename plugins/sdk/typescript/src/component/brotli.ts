@@ -1,20 +1,15 @@
 /** Brotli, which the engine lacks. The build adds this module to a plugin that uses `fetch` or `zlib`. */
 
+import { joined } from "../web/bytes.ts";
 import { decoders } from "./response.ts";
 
 export function unbrotli(chunks: Uint8Array[]): Uint8Array {
   // The decoder unpacks its dictionary as it loads. Done during the build, that would add 3 MB to the component.
   // eslint-disable-next-line @typescript-eslint/no-require-imports
   const { decompress }: typeof import("brotli/decompress.js") = require("brotli/decompress.js");
-  const input = new Uint8Array(chunks.reduce((sum, { length }) => sum + length, 0));
-  let offset = 0;
-  for (const chunk of chunks) {
-    input.set(chunk, offset);
-    offset += chunk.length;
-  }
   try {
     // The output grows from the size that is given.
-    return decompress(input, 0);
+    return decompress(joined(chunks), 0);
   } catch (cause) {
     throw Object.assign(new TypeError("the data is not valid Brotli", { cause }), { code: "ERR__ERROR_FORMAT" });
   }

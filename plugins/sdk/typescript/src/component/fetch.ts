@@ -1,7 +1,8 @@
 /** The standard `fetch`, made of single exchanges. */
 
+import { REDIRECTS } from "../web/response.ts";
+
 const MAX_REDIRECTS = 20;
-const REDIRECTS = [301, 302, 303, 307, 308];
 const BODY_HEADERS = ["content-type", "content-length", "content-encoding", "content-language", "content-location"];
 const CREDENTIALS = ["authorization", "cookie", "proxy-authorization"];
 
@@ -27,16 +28,6 @@ function target(location: string, base: string): URL {
   return new URL(new TextDecoder().decode(Uint8Array.from(location, (character) => character.charCodeAt(0))), base);
 }
 
-/** The engine's `Request` forgets its `redirect` option. */
-export function keepingRedirectOption(engines: typeof Request): typeof Request {
-  return new Proxy(engines, {
-    construct(target, [input, init], subclass) {
-      const value = init?.redirect ?? input?.redirect ?? "follow";
-      return Object.defineProperty(Reflect.construct(target, [input, init], subclass), "redirect", { value });
-    },
-  });
-}
-
 /** Each hop is a request of its own, so the host checks each against the grants. */
 export function followingRedirects(send: (exchange: Exchange) => Promise<Response>): typeof fetch {
   return async (input, init) => {
@@ -44,7 +35,8 @@ export function followingRedirects(send: (exchange: Exchange) => Promise<Respons
     const headers = withDefaults(request.headers);
     const { redirect, signal } = request;
     let { method, url } = request;
-    let body = request.body ? new Uint8Array(await request.arrayBuffer()) : undefined;
+    const bytes = new Uint8Array(await request.arrayBuffer());
+    let body = bytes.length > 0 ? bytes : undefined;
     for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
       const response = await send({ url, method, headers: [...headers], body, signal });
       const location = REDIRECTS.includes(response.status) ? response.headers.get("location") : null;

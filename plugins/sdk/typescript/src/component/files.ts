@@ -3,6 +3,7 @@
 import type { Descriptor } from "wasi:filesystem/preopens@0.2.0";
 import { Failure } from "../failure.ts";
 import type { FolderEntry, Host } from "../host.ts";
+import { joined } from "../web/bytes.ts";
 import { errorCode, locate } from "./mounts.ts";
 
 const CHUNK = 1 << 20;
@@ -41,13 +42,7 @@ function read(folder: Descriptor, path: string): Uint8Array {
     length += chunk.length;
     ended = atEnd;
   }
-  const bytes = new Uint8Array(length);
-  let offset = 0;
-  for (const chunk of chunks) {
-    bytes.set(chunk, offset);
-    offset += chunk.length;
-  }
-  return bytes;
+  return joined(chunks);
 }
 
 function write(folder: Descriptor, path: string, bytes: Uint8Array): void {

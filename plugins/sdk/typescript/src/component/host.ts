@@ -7,7 +7,7 @@ import type { Host } from "../host.ts";
 import { files } from "./files.ts";
 import { traceback } from "./traceback.ts";
 
-/** jco throws a `store-error` as the `payload` of an error that does not repeat its sentence. */
+/** The bindings throw a `store-error` as the `payload` of an error that does not repeat its sentence. */
 function explained<Args extends unknown[], Result>(operation: (...args: Args) => Result): (...args: Args) => Result {
   return (...args) => {
     try {

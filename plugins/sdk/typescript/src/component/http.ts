@@ -1,11 +1,11 @@
-/**
- * One HTTP exchange, through WASI. The engine's own `fetch` hides why a request failed, and leaks a
- * handle for every 8 KiB that it reads, until the host ends the call.
- */
+/** One HTTP exchange, through WASI. */
 
 import { handle } from "wasi:http/outgoing-handler@0.2.10";
 import { Fields, type FutureIncomingResponse, OutgoingBody, OutgoingRequest } from "wasi:http/types@0.2.10";
-import { setAlarm } from "./alarms.ts";
+import type { Pollable } from "wasi:io/poll@0.2.10";
+import { whenReady } from "../engine/loop.ts";
+import { WRITE_SIZE } from "../engine/output.ts";
+import { asLatin1 } from "../web/bytes.ts";
 import type { Exchange } from "./fetch.ts";
 import { endWithCall } from "./leftovers.ts";
 
@@ -17,10 +17,10 @@ export interface Answer {
   close(): void;
 }
 
-/** The most that WASI takes in one blocking write. */
-const WRITE_SIZE = 4096;
+/** A converted server's adapter sees each request before it is sent, and may change it. */
+export const outgoing = { prepare: (request: Exchange): Exchange => request };
+
 const READ_SIZE = 1n << 20n;
-const LONGEST_WAIT_MS = 16;
 
 /** The codes by which packages tell a failure that is worth another try. */
 const NODE_CODES: [RegExp, string][] = [
@@ -46,25 +46,16 @@ function failed(url: string, tag: string): TypeError {
   return new TypeError(`${url} failed: ${reason}`, { cause: Object.assign(new Error(reason), { code }) });
 }
 
-/** Tries again after ever longer timers, since the engine's event loop cannot wait on our handles. */
-async function until<T>(attempt: () => T | undefined): Promise<T> {
-  for (let wait = 0; ; wait = Math.min(wait + 1, LONGEST_WAIT_MS)) {
-    const value = attempt();
-    if (value !== undefined) return value;
-    await new Promise<void>((wake) => setAlarm(wait, wake));
-  }
-}
-
-function writeBody(outgoing: OutgoingBody, bytes: Uint8Array): void {
+function writeBody(body: OutgoingBody, bytes: Uint8Array): void {
   try {
-    using stream = outgoing.write();
+    using stream = body.write();
     for (let at = 0; at < bytes.length; at += WRITE_SIZE) stream.blockingWriteAndFlush(bytes.subarray(at, at + WRITE_SIZE));
   } catch (error) {
     // The response says why.
     tagOf(error);
-    return outgoing[Symbol.dispose]();
+    return body[Symbol.dispose]();
   }
-  OutgoingBody.finish(outgoing, undefined);
+  OutgoingBody.finish(body, undefined);
 }
 
 function fieldsOf({ method, headers, body }: Exchange): Fields {
@@ -100,15 +91,15 @@ function start(exchange: Exchange): FutureIncomingResponse {
     request[Symbol.dispose]();
     throw failed(url, "HTTP-request-URI-invalid");
   }
-  const outgoing = body && request.body();
+  const sink = body && request.body();
   let future: FutureIncomingResponse;
   try {
     future = handle(request, undefined);
   } catch (error) {
-    outgoing?.[Symbol.dispose]();
+    sink?.[Symbol.dispose]();
     throw failed(url, tagOf(error) ?? String(error));
   }
-  if (outgoing) writeBody(outgoing, body);
+  if (sink) writeBody(sink, body);
   return future;
 }
 
@@ -119,6 +110,7 @@ class Held {
   #failure: { reason: unknown } | undefined;
   readonly #resources: Disposable[] = [];
   readonly #forget: () => void;
+  #wait: Disposable | undefined;
 
   constructor({ url, signal }: Exchange) {
     const abort = (): void => this.fail(signal.reason);
@@ -135,8 +127,17 @@ class Held {
     return resource;
   }
 
+  /** Tries again each time that the source is ready, or the exchange is closed. */
+  async until<T>(source: { subscribe(): Pollable }, attempt: () => T | undefined): Promise<T> {
+    for (let value = attempt(); ; value = attempt()) {
+      if (value !== undefined) return value;
+      await new Promise<void>((wake) => (this.#wait = whenReady(source.subscribe(), wake)));
+    }
+  }
+
   /** The last comes first, since a handle must be dropped before the one that it was made from. */
   drop(): void {
+    this.#wait?.[Symbol.dispose]();
     for (const resource of this.#resources.splice(0).reverse()) resource[Symbol.dispose]();
   }
 
@@ -158,10 +159,9 @@ class Held {
 }
 
 async function receive(future: FutureIncomingResponse, held: Held, url: string): Promise<Answer> {
-  const arrival = held.add(future.subscribe());
-  const { val: outcome } = await until(() => {
+  const { val: outcome } = await held.until(future, () => {
     held.check();
-    return arrival.ready() ? future.get() : undefined;
+    return future.get();
   });
   held.drop();
   if (outcome.tag === "err") throw failed(url, outcome.val.tag);
@@ -182,8 +182,8 @@ async function receive(future: FutureIncomingResponse, held: Held, url: string):
   }
   return {
     status: response.status(),
-    headers: fields.entries().map(([name, value]) => [name, String.fromCharCode(...value)]),
-    read: async () => (await until(attempt)) ?? undefined,
+    headers: fields.entries().map(([name, value]) => [name, asLatin1(value)]),
+    read: async () => (await held.until(stream, attempt)) ?? undefined,
     close: () => held.close(),
   };
 }
@@ -192,7 +192,7 @@ export async function exchange(request: Exchange): Promise<Answer> {
   if (request.signal.aborted) throw request.signal.reason;
   const held = new Held(request);
   try {
-    return await receive(held.add(start(request)), held, request.url);
+    return await receive(held.add(start(outgoing.prepare(request))), held, request.url);
   } catch (error) {
     held.close();
     throw error;

@@ -1,4 +1,34 @@
-/** The modules that jco makes of the world's imports, and those that the build supplies. */
+/** The modules that the build makes of the world's imports, and those that it supplies. */
+
+declare module "toolbay:bindings" {
+  /** For each of the world's exports, a function that takes its parameters from memory and leaves its result there. */
+  export function exportsOf(served: Record<string, object>, settle: (result: unknown) => unknown): (() => void)[];
+}
+
+declare module "wasi:io/poll@0.2.10" {
+  export type Pollable = Disposable;
+
+  export function poll(pollables: Pollable[]): number[];
+}
+
+declare module "wasi:io/streams@0.2.10" {
+  export interface OutputStream extends Disposable {
+    blockingWriteAndFlush(bytes: Uint8Array): void;
+  }
+}
+
+declare module "wasi:cli/stdout@0.2.0" {
+  export function getStdout(): import("wasi:io/streams@0.2.10").OutputStream;
+}
+
+declare module "wasi:cli/stderr@0.2.0" {
+  export function getStderr(): import("wasi:io/streams@0.2.10").OutputStream;
+}
+
+declare module "wasi:clocks/monotonic-clock@0.2.10" {
+  export function now(): bigint;
+  export function subscribeDuration(nanoseconds: bigint): import("wasi:io/poll@0.2.10").Pollable;
+}
 
 declare module "toolbay:plugin/context@1.0.0" {
   const context: import("../host.ts").Host["context"];
@@ -80,6 +110,8 @@ declare module "wasi:filesystem/preopens@0.2.0" {
 }
 
 declare module "wasi:filesystem/types@0.2.0" {
+  export const Descriptor: { prototype: import("wasi:filesystem/preopens@0.2.0").Descriptor };
+
   export function filesystemErrorCode(error: Disposable): string | undefined;
 }
 
@@ -104,19 +136,19 @@ declare module "wasi:http/types@0.2.10" {
 
   export class OutgoingBody {
     static finish(body: OutgoingBody, trailers: undefined): void;
-    write(): Disposable & { blockingWriteAndFlush(bytes: Uint8Array): void };
+    write(): import("wasi:io/streams@0.2.10").OutputStream;
     [Symbol.dispose](): void;
   }
 
   export interface FutureIncomingResponse extends Disposable {
-    subscribe(): Disposable & { ready(): boolean };
+    subscribe(): Disposable;
     get(): { val: Outcome } | undefined;
   }
 
   export interface IncomingResponse extends Disposable {
     status(): number;
     headers(): Fields;
-    consume(): Disposable & { stream(): Disposable & { read(length: bigint): Uint8Array } };
+    consume(): Disposable & { stream(): Disposable & { read(length: bigint): Uint8Array; subscribe(): Disposable } };
   }
 }
 
@@ -127,7 +159,10 @@ declare module "wasi:http/outgoing-handler@0.2.10" {
 }
 
 /** What must run before the project's code, such as the setting of Node's globals. */
-declare module "toolbay-prelude" {}
+declare module "toolbay-prelude" {
+  /** For a converted server, what loads each of the layer's modules. */
+  export const layer: Record<string, () => Record<string, unknown>>;
+}
 
 /** The project's entry file. */
 declare module "toolbay-entry" {

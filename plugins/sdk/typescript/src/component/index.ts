@@ -1,8 +1,11 @@
 /** The component's exports. This file's top level, and the author's, run once, during the build. */
 
 import "./globals.ts";
+import "./top-level.ts";
 import "toolbay-prelude";
 import plugin from "toolbay-entry";
+import { answerBuild } from "../engine/natives.ts";
+import { serve } from "../engine/serve.ts";
 import { setHost } from "../host.ts";
 import { Runtime } from "../runtime.ts";
 import { realHost } from "./host.ts";
@@ -18,16 +21,21 @@ function withHost<Args extends unknown[], Result>(method: (...args: Args) => Res
   };
 }
 
-export const manifest = { describe: () => runtime.manifest };
-export const tools = {
-  // The most frequent call does without the array that `withHost` makes of its arguments.
-  call(name: string, args: string): ReturnType<Runtime["call"]> {
-    setHost(realHost);
-    calls.begun++;
-    return runtime.call(name, args);
-  },
+/** The most frequent call does without the array that `withHost` makes of its arguments. */
+function call(name: string, args: string): ReturnType<Runtime["call"]> {
+  setHost(realHost);
+  calls.begun++;
+  return runtime.call(name, args);
+}
+
+const served = {
+  manifest: { describe: () => runtime.manifest },
+  tools: { call },
+  resources: { read: withHost(runtime.read), enumerate: withHost(runtime.enumerate) },
+  prompts: { get: withHost(runtime.prompt) },
+  completion: { complete: withHost(runtime.complete) },
+  dynamic: { current: withHost(runtime.current) },
 };
-export const resources = { read: withHost(runtime.read), enumerate: withHost(runtime.enumerate) };
-export const prompts = { get: withHost(runtime.prompt) };
-export const completion = { complete: withHost(runtime.complete) };
-export const dynamic = { current: withHost(runtime.current) };
+
+serve(served, realHost.report);
+answerBuild("manifest", () => ({ ...runtime.manifest, offer: { ...runtime.manifest.offer, skills: [] } }));

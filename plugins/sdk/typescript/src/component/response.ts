@@ -1,49 +1,32 @@
 /** Makes a `Response` of an answer, and undoes the compression of its body. */
 
+import { Arriving } from "../web/body.ts";
+import type { Read } from "../web/bytes.ts";
+import { codec } from "../web/compression.ts";
+import { blobsByUrl } from "../web/object-urls.ts";
+import { Response, WITHOUT_BODY, asReceived } from "../web/response.ts";
 import type { Exchange } from "./fetch.ts";
 import type { Answer } from "./http.ts";
-
-type Read = Answer["read"];
 
 /** Given the first part of a body and the way to the rest, gives the way to what they decode to. */
 type Decoder = (first: Uint8Array, rest: Read) => Read;
 
-const WITHOUT_BODY = [204, 205, 304];
 /** Each coding may multiply the size, so Node and curl take no more than this many either. */
 const MOST_CODINGS = 5;
-/** A decoder gives all that a piece holds at once, so small pieces let a reader stop at a size of its choice. */
-const PIECE = 16 << 10;
-
-/** @param close Is called when the stream ends in any way. */
-function streamOf(read: Read, close?: () => void): ReadableStream<Uint8Array> {
-  let isOpen = true;
-  function end(): void {
-    isOpen = false;
-    close?.();
-  }
-  async function pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
-    try {
-      const chunk = await read();
-      if (chunk) return controller.enqueue(chunk);
-      if (isOpen) controller.close();
-    } catch (error) {
-      controller.error(error);
-    }
-    end();
-  }
-  return new ReadableStream({ pull, cancel: end });
-}
 
 function inflating(format: CompressionFormat, first: Uint8Array, rest: Read): Read {
-  let unread: Uint8Array | undefined = first;
-  const pieces = streamOf(async () => {
-    if (unread?.length === 0) unread = await rest();
-    const piece = unread?.subarray(0, PIECE);
-    unread = unread?.subarray(PIECE);
-    return piece;
-  });
-  const reader = pieces.pipeThrough(new DecompressionStream(format) as TransformStream<Uint8Array, Uint8Array>).getReader();
-  return async () => (await reader.read()).value;
+  const inflate = codec("inflate", format);
+  let outputs = inflate(first);
+  let hasEnded = false;
+  return async () => {
+    for (;;) {
+      const next = outputs.next();
+      if (!next.done || hasEnded) return next.value;
+      const input = await rest();
+      hasEnded = input === undefined;
+      outputs = inflate(input);
+    }
+  };
 }
 
 export const decoders = new Map<string, Decoder>([
@@ -72,12 +55,21 @@ function decodersFor(headers: Answer["headers"]): Decoder[] {
   return found.length <= MOST_CODINGS && found.every((decoder) => decoder !== undefined) ? found.reverse() : [];
 }
 
-export function toResponse({ url, method }: Exchange, answer: Answer): Response {
+export function toResponse({ url, method }: Exchange, answer: Answer): globalThis.Response {
   const hasBody = method !== "HEAD" && !WITHOUT_BODY.includes(answer.status);
   const steps = hasBody ? decodersFor(answer.headers) : [];
   // These two are not true of a decoded body, and code that reads them would decode it a second time.
   const headers = steps.length === 0 ? answer.headers : answer.headers.filter(([name]) => !/^content-(encoding|length)$/.test(name));
   if (!hasBody) answer.close();
-  const response = new Response(hasBody ? streamOf(steps.reduce(decoding, answer.read), answer.close) : null, { status: answer.status, headers });
-  return Object.defineProperty(response, "url", { value: url.replace(/#.*/, "") });
+  const body = hasBody ? new Arriving(steps.reduce(decoding, answer.read), answer.close) : null;
+  const response = new Response(body, { headers, statusText: reasons.of(answer.status) });
+  return asReceived(response, { status: answer.status, url: url.replace(/#.*/, ""), type: "basic" }) as never;
+}
+
+/** WASI does not pass on the server's own words for a status. A converted server is given the usual ones. */
+export const reasons: { of(status: number): string | undefined } = { of: () => undefined };
+
+export function responseOfBlob({ url }: Exchange): globalThis.Response | undefined {
+  const blob = blobsByUrl.get(url);
+  return blob && (asReceived(new Response(blob), { status: 200, url, type: "basic" }) as never);
 }

@@ -21,9 +21,9 @@ function unpack({ files, steps }: { files: string[]; steps: string }): LineTable
   return { files, lines };
 }
 
-/** Frames of jco's bindings, which are in no bundle, are left out. */
+/** Frames of the engine's own functions, which are in no bundle, are left out. */
 function frames(stack: string, { files, lines }: LineTable): string[] {
-  return [...stack.matchAll(/^(.*)@.*bundle\.js:(\d+):\d+$/gm)].flatMap(([, name, line]) => {
+  return [...stack.matchAll(/^ +at (?:(.*) \()?bundle\.js:(\d+):\d+\)?$/gm)].flatMap(([, name, line]) => {
     const origin = lines[Number(line) - 1];
     return origin ? `    at ${name || "<anonymous>"} (${files[origin[0]]}:${origin[1]})` : [];
   });

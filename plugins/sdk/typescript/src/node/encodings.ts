@@ -4,20 +4,20 @@
  */
 
 import { Buffer as Library } from "buffer/index.js";
+import { NativeDecoder, encoder } from "../web/bytes.ts";
 
 export const Buffer = Library as unknown as BufferConstructor;
 
-/** What recent engines have. */
+/** What the engine has, and TypeScript's library does not know yet. */
 interface Codecs {
-  toBase64?(options: { alphabet: string; omitPadding: boolean }): string;
-  toHex?(): string;
+  toBase64(options: { alphabet: string; omitPadding: boolean }): string;
+  toHex(): string;
 }
 
-const encoder = new TextEncoder();
-const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+const decoder = new NativeDecoder("utf-8", { ignoreBOM: true });
 const { from, byteLength, isEncoding } = Buffer;
 const { toString, write } = Buffer.prototype;
-const { fromBase64 } = Uint8Array as { fromBase64?: (text: string) => Uint8Array };
+const { fromBase64 } = Uint8Array as unknown as { fromBase64: (text: string) => Uint8Array };
 
 function normal(encoding: unknown): string {
   const name = typeof encoding === "string" && encoding ? encoding.toLowerCase() : "utf8";
@@ -27,8 +27,7 @@ function normal(encoding: unknown): string {
 /** Node takes either alphabet, skips other characters, and stops at the padding. */
 function decodeBase64(text: string): Uint8Array {
   const digits = text.replace(/=[^]*/, "").replaceAll("-", "+").replaceAll("_", "/").replace(/[^A-Za-z0-9+/]+/g, "");
-  const whole = digits.length % 4 === 1 ? digits.slice(0, -1) : digits;
-  return fromBase64 ? fromBase64(whole) : Uint8Array.from(atob(whole), (character) => character.charCodeAt(0));
+  return fromBase64(digits.length % 4 === 1 ? digits.slice(0, -1) : digits);
 }
 
 function encode(text: string, encoding: string): Uint8Array | undefined {
@@ -38,11 +37,9 @@ function encode(text: string, encoding: string): Uint8Array | undefined {
 
 function decode(bytes: Buffer & Codecs, encoding: string): string {
   if (encoding === "utf8") return decoder.decode(bytes);
-  if (encoding === "hex" && bytes.toHex) return bytes.toHex();
+  if (encoding === "hex") return bytes.toHex();
   if (encoding !== "base64" && encoding !== "base64url") return toString.call(bytes, encoding);
-  if (bytes.toBase64) return bytes.toBase64({ alphabet: encoding, omitPadding: encoding === "base64url" });
-  const text = toString.call(bytes, "base64");
-  return encoding === "base64" ? text : text.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+  return bytes.toBase64({ alphabet: encoding, omitPadding: encoding === "base64url" });
 }
 
 Object.assign(Buffer, {
@@ -59,7 +56,8 @@ Object.assign(Buffer, {
 Object.assign(Buffer.prototype, {
   toString(this: Buffer, encoding?: string, start = 0, end = this.length): string {
     const isWhole = start === 0 && end === this.length;
-    return decode(isWhole ? this : this.subarray(Math.max(start, 0), Math.max(end, 0)), normal(encoding));
+    const part = isWhole ? this : this.subarray(Math.max(start, 0), Math.max(end, 0));
+    return decode(part as Buffer & Codecs, normal(encoding));
   },
   write(this: Buffer, text: string, ...rest: unknown[]): number {
     const encoding = normal(rest.find((argument) => typeof argument === "string"));

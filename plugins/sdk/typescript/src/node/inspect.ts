@@ -1,7 +1,5 @@
 /** Node's own `util.inspect`. As it loads it takes copies of the language's built-ins, and each must be there. */
 
-import "./normalize.ts";
-
 const hasAtomics = "Atomics" in globalThis;
 if (!hasAtomics) Object.assign(globalThis, { Atomics: {} });
 // An import would be loaded before the line above has run.

@@ -3,7 +3,7 @@
  * There is still no `Intl`, so a package that looks for it is not misled.
  */
 
-class ListFormat {
+export class ListFormat {
   readonly #word: string;
 
   constructor(locale = "en", { type = "conjunction" } = {}) {

@@ -2,7 +2,7 @@
 
 import { captureAll, withCaptured } from "jco-std/async-hooks/context.js";
 import { invalidArgType } from "jco-std/errors/core.js";
-import { type Alarm, LONGEST_WAIT, clearAlarm, setAlarm } from "../component/alarms.ts";
+import { type Alarm, LONGEST_WAIT, clearAlarm, setAlarm } from "../engine/alarms.ts";
 import { hasHost } from "../host.ts";
 import { catchingStrays } from "../stray.ts";
 

@@ -33,8 +33,9 @@ export function fileOf(fd: number): File {
 }
 
 export function close(fd: number): void {
-  fileOf(fd)[Symbol.dispose]();
+  const file = fileOf(fd);
   open.delete(fd);
+  file[Symbol.dispose]();
 }
 
 export function write(fd: number, bytes: Uint8Array, position?: bigint): number {

@@ -15,11 +15,26 @@ function filled(): Record<string, string> {
   return variables;
 }
 
-export const env = new Proxy(variables, {
-  get: (_, name) => Reflect.get(filled(), name),
-  set: (_, name, value) => Reflect.set(filled(), name, String(value)),
-  has: (_, name) => name in filled(),
-  deleteProperty: (_, name) => Reflect.deleteProperty(filled(), name),
-  ownKeys: () => Reflect.ownKeys(filled()),
-  getOwnPropertyDescriptor: (_, name) => Reflect.getOwnPropertyDescriptor(filled(), name),
-});
+/** A converted server has variables of its own, and its adapter notes what it reads as it starts. */
+export const source: { variables(): Record<string, string>; onRead?(name: string | symbol): void; onList?(): void } = { variables: filled };
+
+function reading(name: string | symbol): Record<string, string> {
+  source.onRead?.(name);
+  return source.variables();
+}
+
+export const env = new Proxy<Record<string, string | undefined>>(
+  {},
+  {
+    get: (_, name) => Reflect.get(reading(name), name),
+    has: (_, name) => name in reading(name),
+    set: (_, name, value) => Reflect.set(source.variables(), name, String(value)),
+    deleteProperty: (_, name) => Reflect.deleteProperty(source.variables(), name),
+    getOwnPropertyDescriptor: (_, name) => Reflect.getOwnPropertyDescriptor(source.variables(), name),
+    defineProperty: (_, name, { value }) => Reflect.set(source.variables(), name, String(value)),
+    ownKeys() {
+      source.onList?.();
+      return Reflect.ownKeys(source.variables());
+    },
+  },
+);

@@ -85,14 +85,21 @@ export function unlink(path: string): void {
   }
 }
 
+/** The host knows nothing of the folders that a converted server has in its memory or its store. */
+function beside(folder: Descriptor, path: string): ReturnType<typeof at> {
+  const place = at(path, "access");
+  if (place[0].constructor !== folder.constructor) throw new Problem("cross-device");
+  return place;
+}
+
 export function rename(from: string, to: string): void {
   const [folder, relative] = at(from);
-  folder.renameAt(relative, ...at(to, "access"));
+  folder.renameAt(relative, ...beside(folder, to));
 }
 
 export function link(existing: string, path: string): void {
   const [folder, relative] = at(existing);
-  folder.linkAt({ symlinkFollow: false }, relative, ...at(path, "access"));
+  folder.linkAt({ symlinkFollow: false }, relative, ...beside(folder, path));
 }
 
 export function symlink(target: string, path: string): void {

@@ -1,3 +1,5 @@
+import { natives } from "../../../engine/natives.ts";
+
 export {
   isAnyArrayBuffer, isArgumentsObject, isArrayBuffer, isArrayBufferView, isAsyncFunction, isBigInt64Array, isBigIntObject,
   isBigUint64Array, isBooleanObject, isBoxedPrimitive, isCryptoKey, isDataView, isDate, isFloat32Array, isFloat64Array,
@@ -11,7 +13,4 @@ export function isKeyObject(value: unknown): boolean {
   return Object.prototype.toString.call(value) === "[object KeyObject]";
 }
 
-/** No standard API can tell a proxy from its target, so each is taken for the target. */
-export function isProxy(): boolean {
-  return false;
-}
+export const { isProxy } = natives;

@@ -1,0 +1,68 @@
+/** Starts a package's program in the engine. */
+
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Instance, OUT_OF_MEMORY, Thrown } from "../engine/instance.mjs";
+import { BuildError } from "../progress.mjs";
+import { packFiles, seenAs } from "./files.mjs";
+import { nodesMembers } from "./members.mjs";
+import { PROCESS_SANDBOX, refuseNeeds, socketUsers } from "./needs.mjs";
+import { bundleProgram } from "./program.mjs";
+import { remarksOn } from "./remarks.mjs";
+import { bundleRuntime } from "./runtime.mjs";
+
+/**
+ * @typedef {import("../../src/server/launch.ts").Launch} Launch
+ * @typedef {Pick<Launch, "args" | "env" | "secrets" | "folders" | "allow">
+ *   & { root: string, package: string, bin: string, unused: string[], memory: number, client_version: string, out: string }} Job
+ * host/crates/upstream/src/conversion.rs describes each member.
+ */
+
+/**
+ * The lock has each package's programs in one form, whichever its package.json uses.
+ *
+ * @param {Job} job
+ */
+function entryOf({ root, package: name, bin }) {
+  const folder = `node_modules/${name}`;
+  return join(root, folder, JSON.parse(readFileSync(join(root, "package-lock.json"), "utf8")).packages[folder].bin[bin]);
+}
+
+/**
+ * @param {unknown} error
+ * @param {Job} job
+ */
+function explained(error, job) {
+  if (!(error instanceof Thrown)) return error;
+  const needsMemory = error.message.includes(OUT_OF_MEMORY);
+  const why = needsMemory ? `it needs more than ${job.memory >> 20} MiB to start (the setting \`memory\`)` : `it did not start:\n${error.message}`;
+  return new BuildError(why);
+}
+
+/**
+ * @param {Buffer} engine
+ * @param {Job} job
+ */
+export async function startServer(engine, job) {
+  const entry = entryOf(job);
+  const program = await bundleProgram(job.root, entry);
+  refuseNeeds(program, job);
+  const runtime = await bundleRuntime(program);
+  const files = packFiles(program, job);
+  const { args, env, secrets, folders, allow } = job;
+  /** @type {Launch} */
+  const launch = { args, env, secrets, folders, allow, entry: seenAs(job.root, entry), files: files.sizes, members: nodesMembers(), version: job.client_version };
+  try {
+    const instance = new Instance(engine, job.memory);
+    instance.giveBytes("givenFiles", files.bytes);
+    instance.runModule(runtime, "runtime.js");
+    instance.giveValue("givenProgram", program.code, "server.js");
+    /** @type {import("../../src/server/snapshots.ts").Started} */
+    const started = instance.ask("start", launch);
+    if ("lastWords" in started) throw new BuildError(`it did not start in the engine. ${PROCESS_SANDBOX} It said:\n${started.lastWords.replace(/^/gm, "  ")}`);
+    const remarks = remarksOn(started, socketUsers(program, job));
+    return { instance, started: { listing: started.listing, secrets: started.standIns, remarks } };
+  } catch (error) {
+    throw explained(error, job);
+  }
+}
