@@ -10,7 +10,7 @@ import { cpSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from
 import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { Client } from "./client.mjs";
-import { SERVERS } from "./servers.mjs";
+import * as SERVERS from "./servers.mjs";
 import { startSites } from "./sites.mjs";
 
 const [toolbay, folder, step, ...chosen] = process.argv.slice(2).map((word, index) => (index < 2 ? resolve(word) : word));
@@ -40,10 +40,11 @@ class Side {
     return (await promisify(execFile)(toolbay, args, this.options)).stdout;
   }
 
-  async install({ source, flags = [], args = [] }) {
+  async install({ source, flags = [], unused, args = [] }) {
     rmSync(this.folder, { recursive: true, force: true });
     mkdirSync(join(this.folder, "plugins"), { recursive: true });
-    const said = await this.run("install", `npm:${source}`, "--name", this.name, "--sandbox", this.sandbox, "--delete-state", ...flags, "--", ...args);
+    const sandbox = ["--sandbox", this.sandbox, ...(unused && this.sandbox === "wasm" ? ["--unused", unused] : [])];
+    const said = await this.run("install", `npm:${source}`, "--name", this.name, ...sandbox, "--delete-state", ...flags, "--", ...args);
     cpSync(this.settingsFile, join(this.folder, "installed.toml"));
     return said;
   }
@@ -78,7 +79,8 @@ async function transcript(side, server, sites) {
   for (const row of [["tools/list"], ["prompts/list"], ["resources/list"], ["resources/templates/list"], ...server.calls]) {
     sites.seen.length = client.notices.length = 0;
     const answer = await send(client, row);
-    const requests = sites.seen.map(({ headers, ...rest }) => ({ ...rest, secretIn: Object.entries(headers).filter(([, value]) => value.includes(SECRET)) }));
+    const sent = sites.seen.filter(({ path }) => !server.uncompared?.test(path));
+    const requests = sent.map(({ headers, ...rest }) => ({ ...rest, secretIn: Object.entries(headers).filter(([, value]) => value.includes(SECRET)) }));
     const progress = client.notices.filter(({ method }) => method === "notifications/progress");
     rows.push(comparable({ row, answer, requests, progress }, server));
   }

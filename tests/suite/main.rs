@@ -23,6 +23,8 @@ mod confined_files;
 mod confined_limits;
 mod confined_net;
 mod connect;
+mod conversion;
+mod converted_servers;
 mod costly_arguments;
 mod databases;
 mod extensions;

@@ -102,6 +102,12 @@ fn buffers_streams_and_the_small_modules_answer_as_in_node() {
 }
 
 #[test]
+fn the_webs_apis_answer_as_in_node() {
+    let bay = bay_with("");
+    compare(&bay, &mut bay.client(), &json!({ "area": "web", "seed": 1 }));
+}
+
+#[test]
 fn files_answer_as_in_node() {
     let bay = bay_with("");
     let mut client = bay.client();

@@ -14,7 +14,11 @@ fn a_component_built_against_wit_1_0_0_passes_the_sdks_tests() {
     [tools, resources_and_prompts, asking, state, access, extensions].iter().for_each(|test| test(&wasm));
 }
 
-fn with_store(bay: &Bay, sql: &str) {
+pub fn fixture_text(name: &str) -> String {
+    String::from_utf8(fixture(name)).unwrap()
+}
+
+pub fn with_store(bay: &Bay, sql: &str) {
     bay.write("home/state/store.sqlite", "");
     let load = "import sqlite3, sys; sqlite3.connect('home/state/store.sqlite').executescript(sys.stdin.read())";
     Finished::of(bay.program("python3").args(["-c", load]), sql).ok();
@@ -25,7 +29,7 @@ fn settings_state_and_tasks_of_version_1_open_whole() {
     let bay = Bay::empty();
     bay.write("plugins/toolbay.toml", fixture("settings-1.toml"));
     bay.put("parity", &fixture("wit-1.0.0.wasm"));
-    with_store(&bay, &String::from_utf8(fixture("store-1.sql")).unwrap());
+    with_store(&bay, &fixture_text("store-1.sql"));
     let mut client = bay.client_of(MODERN, with_tasks(), &[]);
     assert_eq!(
         [client.text("get", json!({ "key": "kept" })), client.text("count", json!({}))],

@@ -82,12 +82,12 @@ fn the_check_describes_a_plugin_and_shows_nothing_that_it_prints() {
 }
 
 #[test]
-fn what_fails_only_in_node_is_left_to_the_build() {
+fn an_exception_at_the_top_level_fails_the_check_with_its_line() {
     let bay = project();
     bay.write("hello/out.json", "{}");
-    let finished = describe(&bay, &format!("{TOOL}WorkerLocation.prototype;\n"));
-    assert_has(&finished.err, "warning: src/plugin.ts:4: ReferenceError: WorkerLocation is not defined");
-    finished.ok();
+    let said = describe(&bay, &format!("{TOOL}console.log('Before.');\nWebSocket.prototype;\n")).failed();
+    assert_has(&said, "Before.\n");
+    assert_has(&said, "src/plugin.ts:5: ReferenceError: WebSocket is not defined");
     assert!(!bay.path("hello/out.json").exists());
 }
 

@@ -42,10 +42,18 @@ impl MockPackages {
 
     /// Publishes `tests/servers/tiny.mjs` as the latest version. `release` goes into its words.
     pub fn publish_npm(&self, name: &str, version: &str, release: &str, more: Value) {
-        let mut manifest = json!({ "name": name, "version": version, "bin": { name: "tiny.mjs" } });
-        manifest.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
         let source = std::fs::read_to_string(repository().join("tests/servers/tiny.mjs")).unwrap();
-        self.work.write("package/tiny.mjs", source.replace("RELEASE", release));
+        self.publish_files(name, version, &[("tiny.mjs", &source.replace("RELEASE", release))], more);
+    }
+
+    /// The first file is the package's program. `more` goes into its package.json.
+    pub fn publish_files(&self, name: &str, version: &str, files: &[(&str, &str)], more: Value) {
+        let mut manifest = json!({ "name": name, "version": version, "bin": { name: files[0].0 } });
+        manifest.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        _ = std::fs::remove_dir_all(self.work.path("package"));
+        for (path, text) in files {
+            self.work.write(&format!("package/{path}"), text);
+        }
         self.work.write("package/package.json", manifest.to_string());
         Finished::of(self.work.program("tar").args(["czf", "package.tgz", "package"]), "").ok();
         let archive = std::fs::read(self.work.path("package.tgz")).unwrap();

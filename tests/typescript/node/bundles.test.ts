@@ -20,13 +20,25 @@ const AS_A_WORKER = ["no Buffer", "undefined", false, "for browsers"];
 
 function ofLayer({ files, said }: Built): string[] {
   assert.ok(files, said);
-  return files.filter((file) => /src\/node\/|^toolchain\//.test(file));
+  return files.filter((file) => /src\/node\/|jco-std|unenv/.test(file));
 }
 
 test("a project that uses nothing of Node's gets none of the layer, and its packages find a web worker", () => {
   const built = build({ "run.js": 'import sniff from "sniffer"; export default () => process.env.NAME ?? sniff();', ...SNIFFER });
   assert.deepEqual([built.answer, ofLayer(built), built.extra], [AS_A_WORKER, [], undefined]);
   assert.deepEqual(ofLayer(build({ "run.js": "export default () => process.env.NAME;" }, { platform: "node" })), []);
+});
+
+test("a project of the first release keeps the web's APIs", () => {
+  const names = `ReadableStream ReadableStreamBYOBReader WritableStream TransformStream CountQueuingStrategy CompressionStream Blob File FormData
+    Event EventTarget CustomEvent AbortController DOMException URL URLSearchParams Request Response Headers SubtleCrypto CryptoKey
+    Performance WorkerLocation TextEncoder structuredClone atob queueMicrotask setInterval addEventListener self console`;
+  const { answer, said } = build({
+    "run.js": `const lacking = ${JSON.stringify(names.split(/\s+/))}.filter((name) => !globalThis[name]);
+      const decode = (label, ...bytes) => new TextDecoder(label).decode(Uint8Array.from(bytes));
+      export default () => [lacking, decode("latin1", 0x80), decode("gbk", 0xd6, 0xd0), decode("utf-16le", 0xe9, 0), /(b)/.test("abc") && RegExp.$1];`,
+  });
+  assert.deepEqual(answer, [[], "€", "中", "é", "b"], said);
 });
 
 test("a global is lent to the code that needs it, and packages that look for it still find none", () => {
@@ -54,11 +66,12 @@ test("once a Node module is imported packages find Node, and the platform choose
 });
 
 test("a traceback names the lines of the project and of its packages", () => {
-  const { said } = build({
+  const built = build({
     "run.js": 'import fail from "failing";\n\n// A comment that the bundle does not keep.\nexport default function run() {\n\n  fail();\n}',
     ...dependency("failing", 'module.exports = function fail() {\n  throw new Error("failed");\n};'),
   });
-  assert.match(said, /\(node_modules\/failing\/index.js:2\)\n.*\(run.js:6\)/);
+  assert.equal(built.answer, "failed");
+  assert.match(built.said, /\(node_modules\/failing\/index.js:2\)\n.*\(run.js:6\)/);
 });
 
 test("/tmp is asked for only where temporary files may be made", () => {

@@ -4,19 +4,19 @@ import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node
 import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { installBundler, installCompiler } from "../../../plugins/sdk/typescript/build/install.mjs";
-import { COMPILER, SDK, TOOLCHAIN } from "../../../plugins/sdk/typescript/build/project.mjs";
+import { installToolchain } from "../../../plugins/sdk/typescript/build/install.mjs";
+import { SDK, TOOLCHAIN } from "../../../plugins/sdk/typescript/build/project.mjs";
 
 /** Installs into an empty cache, with an npm that gives all of a whole toolchain but `lost`, and succeeds. */
-function installWithout(install: () => Promise<void>, whole: string, lost: string) {
+function installWithout(lost: string) {
   // Hard links need the same file system.
-  const folder = mkdtempSync(join(dirname(whole), "test-"));
+  const folder = mkdtempSync(join(dirname(TOOLCHAIN), "test-"));
   try {
     const cache = join(folder, "cache");
     mkdirSync(cache);
     writeFileSync(join(folder, "npm"), `#!/bin/sh\ncp -al "$WHOLE/node_modules" . && rm -rf node_modules/${lost}\n`, { mode: 0o755 });
-    const code = `(await import("${pathToFileURL(join(SDK, "build/install.mjs"))}")).${install.name}()`;
-    const env = { ...process.env, PATH: folder + delimiter + process.env.PATH, TOOLBAY_TOOLCHAINS: cache, WHOLE: whole };
+    const code = `(await import("${pathToFileURL(join(SDK, "build/install.mjs"))}")).installToolchain()`;
+    const env = { ...process.env, PATH: folder + delimiter + process.env.PATH, TOOLBAY_TOOLCHAINS: cache, WHOLE: TOOLCHAIN };
     const { status, stderr } = spawnSync(process.execPath, ["--input-type=module", "--eval", `await ${code}`], { env, encoding: "utf8" });
     return { status, stderr, kept: readdirSync(cache).length };
   } finally {
@@ -24,23 +24,16 @@ function installWithout(install: () => Promise<void>, whole: string, lost: strin
   }
 }
 
-for (const [install, whole, natives] of [
-  [installBundler, TOOLCHAIN, ["@esbuild"]],
-  [installCompiler, COMPILER, ["@bytecodealliance/wizer-*", "@oxc-parser", "@rolldown/binding-*", "@oxc-minify"]],
-] as const) {
-  test(`${install.name} keeps a toolchain only if its native programs are there`, async () => {
-    await install();
-    for (const lost of natives) {
-      const { status, stderr, kept } = installWithout(install, whole, lost);
-      assert.deepEqual({ lost, status, kept }, { lost, status: 1, kept: 0 });
-      assert.match(stderr, /the toolchain that npm installed does not work, so it was not kept/);
-    }
-    const { status, stderr, kept } = installWithout(install, whole, "nothing");
-    assert.deepEqual({ status, kept }, { status: 0, kept: 1 }, stderr);
-  });
-}
+test("a toolchain is kept only if its native program is there", async () => {
+  await installToolchain();
+  const broken = installWithout("@esbuild");
+  assert.deepEqual([broken.status, broken.kept], [1, 0]);
+  assert.match(broken.stderr, /the toolchain that npm installed does not work, so it was not kept/);
+  const whole = installWithout("nothing");
+  assert.deepEqual([whole.status, whole.kept], [0, 1], whole.stderr);
+});
 
-test("a Node.js for which npm would skip the compiler's native programs is refused", () => {
+test("a Node.js that the toolchain does not support is refused", () => {
   const versions = { "18.20.8": false, "20.18.3": false, "20.19.0": true, "21.7.3": false, "22.11.0": false, "22.12.0": true, "24.0.0": true };
   for (const [version, isTaken] of Object.entries(versions)) {
     const pretend = `data:text/javascript,Object.defineProperty(process.versions, "node", { value: "${version}" })`;

@@ -5,10 +5,11 @@ import * as fetching from "./cases/fetch.js";
 import * as files from "./cases/files.js";
 import * as http from "./cases/http.js";
 import * as packages from "./cases/packages.js";
+import * as web from "./cases/web.js";
 import * as zlib from "./cases/zlib.js";
 import { seeded } from "./seeded.js";
 
-const AREAS = { basics, clients, crypto, fetch: fetching, files, http, packages, zlib };
+const AREAS = { basics, clients, crypto, fetch: fetching, files, http, packages, web, zlib };
 
 /** Runs each case of an area, or the one that is named. A case is a function of the seeded inputs and of `given`. */
 export async function runCases({ area, only, seed = 1, ...given }) {

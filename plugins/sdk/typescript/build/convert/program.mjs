@@ -6,12 +6,13 @@
 import { readFileSync, realpathSync } from "node:fs";
 import { dirname, extname, join, posix, relative } from "node:path";
 import { esbuild } from "../esbuild.mjs";
-import { EMPTY_GENERATOR, OWN_REQUIRE } from "../node/idioms.mjs";
+import { EMPTY_GENERATOR } from "../node/idioms.mjs";
 import { LOWERED_AWAIT } from "../node/layer.mjs";
 import { builtinName } from "../node/modules.mjs";
-import { isWithin } from "../node/owners.mjs";
+import { isWithin, packageOf } from "../node/owners.mjs";
 import { BuildError } from "../progress.mjs";
 import { seenAs } from "./files.mjs";
+import { offers, offersFor } from "./requires.mjs";
 
 /**
  * @typedef {object} Program
@@ -60,10 +61,14 @@ function packageFiles(root, entry) {
         if (!isWithin(realpathSync(path), root)) return { errors: [{ text: `it imports ${path}, which is outside its package` }] };
         const isScript = path === entry || [".js", ".mjs", ".cjs"].includes(extname(path));
         if (!isScript || attributes.type) return undefined;
-        const text = readFileSync(path, "utf8").replace(...OWN_REQUIRE);
-        if (!NAMES_ITS_PLACE.test(text)) return { contents: text, loader: "js" };
-        const { code } = await esbuild().transform(text, { define: placeOf(seenAs(root, path), path === entry), sourcefile: relative(root, path) });
-        return { contents: code, loader: "js" };
+        let text = readFileSync(path, "utf8");
+        const file = seenAs(root, path);
+        const { before = "", after = "", define } = offersFor(text, file);
+        if (define || NAMES_ITS_PLACE.test(text)) {
+          const options = { define: { ...placeOf(file, path === entry), ...define }, sourcefile: relative(root, path) };
+          text = (await esbuild().transform(text, options)).code;
+        }
+        return { contents: before + text + after, loader: "js" };
       });
     },
   };
@@ -73,9 +78,10 @@ function packageFiles(root, entry) {
  * What cannot be bundled is asked of `require` when it is needed. That gives one of Node's modules, or throws as Node would.
  *
  * @param {string} root
+ * @param {string} entry
  * @returns {import("esbuild").Plugin}
  */
-function leavingOut(root) {
+function leavingOut(root, entry) {
   return {
     name: "leaving-out",
     setup(build) {
@@ -86,7 +92,9 @@ function leavingOut(root) {
         const found = await build.resolve(path, { kind, resolveDir, with: attributes, pluginData: "is it there" });
         // A package that is installed above the folder is no part of what was locked.
         const isLocked = found.errors.length === 0 && (/^[./]/.test(path) || isWithin(found.path, root));
-        return isLocked && !found.path.endsWith(".node") ? { path: found.path, sideEffects: found.sideEffects } : { path, namespace: OUTSIDE };
+        if (!isLocked || found.path.endsWith(".node")) return { path, namespace: OUTSIDE };
+        // A package that says that it has no side effects means its library, and not its program.
+        return { path: found.path, sideEffects: found.sideEffects || packageOf(found.path) === packageOf(entry) };
       });
       build.onLoad({ filter: /./, namespace: OUTSIDE }, ({ path }) => ({ contents: `module.exports = __outside(${JSON.stringify(path)});` }));
     },
@@ -102,7 +110,7 @@ function packagesIn(root, { inputs, outputs }) {
   const packages = new Map();
   for (const [file, { bytesInOutput }] of Object.values(outputs).flatMap((output) => Object.entries(output.inputs))) {
     const folder = /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0];
-    if (!folder || bytesInOutput === 0 || file.startsWith(`${OUTSIDE}:`)) continue;
+    if (!folder || bytesInOutput === 0 || !file.startsWith("node_modules/")) continue;
     const outside = (inputs[file]?.imports ?? []).filter(({ path }) => path.startsWith(`${OUTSIDE}:`)).map(({ path }) => path.slice(OUTSIDE.length + 1));
     packages.set(join(root, folder), new Set([...(packages.get(join(root, folder)) ?? []), ...outside]));
   }
@@ -130,7 +138,7 @@ export async function bundleProgram(root, entry) {
     supported: { "dynamic-import": false },
     banner: { js: "program = async function (require, __outside) {" },
     footer: { js: "}" },
-    plugins: [leavingOut(root), packageFiles(root, entry)],
+    plugins: [offers(root), leavingOut(root, entry), packageFiles(root, entry)],
     write: false,
     metafile: true,
     logLevel: "silent",

@@ -28,6 +28,12 @@ function entryOf({ root, package: name, bin }) {
   return join(root, folder, JSON.parse(readFileSync(join(root, "package-lock.json"), "utf8")).packages[folder].bin[bin]);
 }
 
+/** @param {string} lastWords */
+function notStarted(lastWords) {
+  const cure = `If it lacks an argument or a variable, give that after -- or with --env. ${PROCESS_SANDBOX}`;
+  return `it did not start in the engine, where it has no network and no real secret. ${cure} It said:\n${lastWords.replace(/^/gm, "  ")}`;
+}
+
 /**
  * @param {unknown} error
  * @param {Job} job
@@ -51,7 +57,14 @@ export async function startServer(engine, job) {
   const files = packFiles(program, job);
   const { args, env, secrets, folders, allow } = job;
   /** @type {Launch} */
-  const launch = { args, env, secrets, folders, allow, entry: seenAs(job.root, entry), files: files.sizes, members: nodesMembers(), version: job.client_version };
+  const launch = {
+    ...{ args, env, secrets, folders, allow },
+    entry: seenAs(job.root, entry),
+    files: files.sizes,
+    members: nodesMembers(),
+    hasZod: program.code.includes("jitless"),
+    version: job.client_version,
+  };
   try {
     const instance = new Instance(engine, job.memory);
     instance.giveBytes("givenFiles", files.bytes);
@@ -59,7 +72,7 @@ export async function startServer(engine, job) {
     instance.giveValue("givenProgram", program.code, "server.js");
     /** @type {import("../../src/server/snapshots.ts").Started} */
     const started = instance.ask("start", launch);
-    if ("lastWords" in started) throw new BuildError(`it did not start in the engine. ${PROCESS_SANDBOX} It said:\n${started.lastWords.replace(/^/gm, "  ")}`);
+    if ("lastWords" in started) throw new BuildError(notStarted(started.lastWords));
     const remarks = remarksOn(started, socketUsers(program, job));
     return { instance, started: { listing: started.listing, secrets: started.standIns, remarks } };
   } catch (error) {

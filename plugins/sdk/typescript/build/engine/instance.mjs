@@ -48,7 +48,6 @@ export class Instance {
   constructor(engine, mostMemory = MOST_MEMORY) {
     this.engine = engine;
     this.exports = new WebAssembly.Instance(...this.#compile(Math.min(mostMemory, MOST_MEMORY))).exports;
-    // eslint-disable-next-line @typescript-eslint/no-explicit-any
     const calls = (this.#calls = /** @type {Record<string, any>} */ (this.exports));
     this.#memory = /** @type {WebAssembly.Memory} */ (this.exports.memory);
     calls._initialize();

@@ -102,6 +102,7 @@ class Tokens {
 /** Reads the body of one interface. A type may be named before it is defined, so each starts as an empty object. */
 class InterfaceReader {
   #tokens;
+  /** @type {Interface} */
   #own;
 
   /**
@@ -110,7 +111,6 @@ class InterfaceReader {
    */
   constructor(id, tokens) {
     this.#tokens = tokens;
-    /** @type {Interface} */
     this.#own = { id, types: new Map(), resources: [], functions: [] };
   }
 

@@ -8,6 +8,8 @@ export const KNOWN_UNUSED = {
   "@modelcontextprotocol/sdk": ["tls"],
   // The machine's id, for telemetry.
   "@opentelemetry/resources": ["child_process"],
+  // What it tells of the system in a report, and its watch on subprocesses.
+  "@sentry/node-core": ["child_process"],
   // HTTP/2, on request. The host chooses the version.
   axios: ["http2"],
   // `fromURL`.
@@ -20,6 +22,12 @@ export const KNOWN_UNUSED = {
   "https-proxy-agent": ["net", "tls"],
   // Its way to `DOMException` in old releases of Node.
   "node-domexception": ["worker_threads"],
+  // They open a page for a sign-in, where a plugin is given a secret instead.
+  open: ["child_process"],
+  "default-browser": ["child_process"],
+  "default-browser-id": ["child_process"],
+  "powershell-utils": ["child_process"],
+  "run-applescript": ["child_process"],
   // Transports, on request.
   pino: ["module.createRequire"],
   "thread-stream": ["worker_threads"],

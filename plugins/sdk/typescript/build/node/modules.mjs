@@ -1,11 +1,11 @@
 /** The layer's modules: which there are, what each has, and how esbuild finds them. */
 
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { join } from "node:path";
 import { esbuild } from "../esbuild.mjs";
 import { SDK, TOOLCHAIN } from "../project.mjs";
-import { isOfSdk, isOfToolchain } from "./owners.mjs";
+import { isOfSdk, isOfToolchain, isWithin } from "./owners.mjs";
 
 const LAYER = join(SDK, "src/node");
 
@@ -23,6 +23,10 @@ const REPLACED = new Map([
   // This form of Brotli's dictionary is a tenth of the size of the one for Node.
   ["#dictionary-data", join(TOOLCHAIN, "node_modules/brotli/dec/dictionary-browser.js")],
 ]);
+
+/** Its builds for Node and for browsers each need their platform's decoders, so its plain files are taken. */
+const DECODERS = join(TOOLCHAIN, "node_modules/@exodus/bytes");
+const OF_DECODERS = /^@exodus\/bytes\/|\/(platform|utf8\.auto|utf16)\.js$/;
 
 /** readable-stream would bring a `process` and a `string_decoder` of its own. */
 const STAND_INS = new Set(["process/", "string_decoder/"]);
@@ -85,6 +89,11 @@ export function sdkImports(standIns = new Map()) {
     name: "sdk-imports",
     setup(build) {
       build.onLoad({ filter: /./, namespace: BUILTIN }, ({ path }) => ({ contents: source(path, standIns.get(path) ?? []), resolveDir: LAYER }));
+
+      build.onResolve({ filter: OF_DECODERS }, ({ path, resolveDir }) => {
+        if (path.startsWith(".")) return isWithin(resolveDir, DECODERS) ? { path: join(resolveDir, path) } : undefined;
+        return isOfSdk(resolveDir) ? { path: join(realpathSync(DECODERS), path.replace("@exodus/bytes/", "")) } : undefined;
+      });
 
       build.onResolve({ filter: /^[^./]/ }, ({ path, kind, resolveDir, pluginData }) => {
         if (pluginData || /^(toolbay[:-]|wasi:)/.test(path) || !isOfSdk(resolveDir)) return undefined;

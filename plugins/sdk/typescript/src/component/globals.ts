@@ -9,6 +9,3 @@ globalThis.fetch = followingRedirects(async (request) => responseOfBlob(request)
 
 // QuickJS keeps only 10 frames, of which the SDK's own take most.
 Error.stackTraceLimit = 30;
-
-// Zod would otherwise generate and compile a parser in every fresh instance, to use it once.
-Object.assign(globalThis, { __zod_globalConfig: { jitless: true } });

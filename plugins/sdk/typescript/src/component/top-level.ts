@@ -18,3 +18,6 @@ onlyInCall(crypto.subtle, "generateKey");
 onlyInCall(globalThis, "fetch");
 onlyInCall(globalThis, "setTimeout");
 onlyInCall(globalThis, "setInterval");
+
+// Zod would otherwise generate and compile a parser in every fresh instance, to use it once.
+Object.assign(globalThis, { __zod_globalConfig: { jitless: true } });

@@ -6,6 +6,14 @@ import { natives } from "./natives.ts";
 export type Format = "zlib" | "raw" | "gzip";
 export type Direction = "deflate" | "inflate";
 
+export interface Step {
+  status: number;
+  consumed: number;
+  output: Uint8Array;
+  /** Whether it may have more output, even for no more input. */
+  isFull: boolean;
+}
+
 export const STATUS = { ok: 0, end: 1, needsDictionary: 2, starved: -5 };
 export const FLUSH = { none: 0, finish: 4 };
 
@@ -39,8 +47,8 @@ export class ZlibStream {
     abandoned.register(this, this.#end, this);
   }
 
-  /** Runs zlib once. `isFull` says that it may have more output, even for no more input. */
-  step(input: Uint8Array, flush: number): { status: number; consumed: number; output: Uint8Array; isFull: boolean } {
+  /** Runs zlib once. */
+  step(input: Uint8Array, flush: number): Step {
     const start = room as number;
     const part = input.subarray(0, CHUNK);
     u8.set(part, start - VIEW_START);

@@ -77,11 +77,13 @@ export function greet(server: Server): JsonObject {
   return discovered;
 }
 
-function pages(server: Server, method: string, member: string, key: string): Definitions {
+function pages(server: Server, method: string, member: string, key: string, isPromised = false): Definitions {
   const listed: Definitions = Object.create(null);
   let cursor: unknown;
   for (let page = 0; page < MOST_PAGES; page++) {
-    const { result } = ask(server, method, cursor ? { cursor } : {});
+    const { result, error } = ask(server, method, cursor ? { cursor } : {});
+    // Many servers declare prompts or resources that they do not have.
+    if (error && isPromised) throw new Ended(`${error.message} (its answer to ${method})`);
     for (const item of Array.isArray(result?.[member]) ? result[member] : []) listed[typeof item?.[key] === "string" ? item[key] : ""] ??= item;
     if (!result?.nextCursor || result.nextCursor === cursor) break;
     cursor = result.nextCursor;
@@ -100,11 +102,19 @@ export function list(server: Server, greeting: JsonObject): Listing {
     version: textOf(info?.version, 100),
     instructions: textOf(greeting.instructions, 100_000),
     // Some servers have tools and declare nothing.
-    tools: pages(server, "tools/list", "tools", "name"),
+    tools: pages(server, "tools/list", "tools", "name", has(greeting, "tools")),
     prompts: has(greeting, "prompts") ? pages(server, "prompts/list", "prompts", "name") : {},
     resources: hasResources ? pages(server, "resources/list", "resources", "uri") : {},
     templates: hasResources ? pages(server, "resources/templates/list", "resourceTemplates", "uriTemplate") : {},
   };
+}
+
+/**
+ * The official SDK compiles its checks of a call as the first one comes, which every fresh instance would repeat. A server
+ * that refuses a malformed call is taken to refuse one of a tool that it lacks, and that runs all those checks.
+ */
+export function rehearseCall(server: Server): void {
+  if (ask(server, "tools/call", { name: 0 }).error) ask(server, "tools/call", { name: "toolbay-no-such-tool", arguments: {}, _meta: { progressToken: 0 } });
 }
 
 /** A server tells only its subscribers of a change, and a component is not told who has subscribed. */

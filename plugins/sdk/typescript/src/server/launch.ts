@@ -14,6 +14,8 @@ export interface Launch {
   files: [path: string, size: number][];
   /** What each of Node's own modules has. */
   members: Record<string, { functions: string[]; constants: Record<string, unknown> }>;
+  /** Whether it has Zod 4, which compiles its parsers. */
+  hasZod: boolean;
   /** Toolbay's. */
   version: string;
 }

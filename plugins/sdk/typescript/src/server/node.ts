@@ -46,4 +46,7 @@ Object.assign(new Error().stack as unknown as object, {
 });
 
 // As in V8, a stack starts with the error's own words. Servers log only that.
-Error.prepareStackTrace = (error, frames) => [Error.prototype.toString.call(error), ...frames.map((frame) => `    at ${frame}`)].join("\n");
+Error.prepareStackTrace = (error, frames) => {
+  const own = frames.filter((frame) => frame.getFileName() !== "runtime.js");
+  return [Error.prototype.toString.call(error), ...own.map((frame) => `    at ${frame}`)].join("\n");
+};

@@ -5,13 +5,24 @@ import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { layer } from "toolbay-prelude";
 import { coded } from "../node/common.ts";
-import { launch } from "./launch.ts";
+import { PACKAGE, launch } from "./launch.ts";
 import * as undici from "./undici.ts";
 
 type Exports = Record<string, unknown>;
 
 const builtins = new Map<string, Exports>([["undici", { ...undici }]]);
-const loaded = new Map<string, { exports: unknown }>();
+
+/** What one copy of the server has loaded, by file, and what its bundle offers, by the file that may ask and the specifier. */
+export class Modules {
+  readonly loaded = new Map<string, { exports: unknown }>();
+  readonly offered = new Map<string, () => unknown>();
+}
+
+let { loaded, offered } = new Modules();
+
+export function useModules(modules: Modules): void {
+  ({ loaded, offered } = modules);
+}
 
 /** It is no arrow function, so that a class can extend it. */
 function lacking(name: string): () => never {
@@ -78,10 +89,18 @@ export function createRequire(from: string | URL): (specifier: string) => unknow
   const folder = file.endsWith("/") ? resolve(file) : dirname(file);
   function require(specifier: string): unknown {
     const name = builtinName(specifier);
-    return name ? builtin(name) : load(find(specifier, folder));
+    if (name) return builtin(name);
+    const bundled = offered.get(`${file} ${specifier}`);
+    return bundled ? bundled() : load(find(specifier, folder));
+  }
+  function resolveName(specifier: string): string {
+    if (builtinName(specifier)) return specifier;
+    // The files of what is bundled are not kept, but a server may only want to name it.
+    const isBundled = offered.has(`${file} ${specifier}`) && !specifier.startsWith(".");
+    return isBundled ? `${PACKAGE}/node_modules/${specifier}` : find(specifier, folder);
   }
   const main = { filename: launch.entry, path: dirname(launch.entry), children: [], paths: [] };
-  return Object.assign(require, { main, cache: {}, extensions: {}, resolve: (name: string) => (builtinName(name) ? name : find(name, folder)) });
+  return Object.assign(require, { main, cache: {}, extensions: {}, resolve: resolveName });
 }
 
 /** No call then has to load a module, and what the layer does as it loads is not taken for the server's doing. */
@@ -89,7 +108,8 @@ export function loadLayer(): void {
   for (const name of Object.keys(layer)) builtin(name);
 }
 
-/** Each copy of the server loads its files for itself. */
-export function forgetLoaded(): void {
-  loaded.clear();
+/** What a new copy of the server's bundle is given. build/convert/requires.mjs says what that offers. */
+export function requireForBundle(): unknown {
+  const offer = (file: string, specifier: string, give: () => unknown): unknown => offered.set(`${file} ${specifier}`, give);
+  return Object.assign(createRequire(launch.entry), { offer, createRequire });
 }

@@ -11,7 +11,7 @@ import { type JsonObject, isObject } from "../json.ts";
 import { onStray } from "../stray.ts";
 import { launch } from "./launch.ts";
 import { inward, outward } from "./renames.ts";
-import { createRequire, forgetLoaded } from "./require.ts";
+import { Modules, requireForBundle, useModules } from "./require.ts";
 
 export interface Message {
   id?: string | number;
@@ -48,6 +48,7 @@ export class Server {
   isModern = false;
   /** Why it no longer runs. */
   ending: string | undefined;
+  readonly #modules = new Modules();
   readonly #replies = new Map<Message["id"], Message>();
   #lastId = 0;
   #unfinished = "";
@@ -57,13 +58,13 @@ export class Server {
   resume(): void {
     // eslint-disable-next-line @typescript-eslint/no-this-alias
     current = this;
+    useModules(this.#modules);
   }
 
   start(): void {
     this.resume();
-    forgetLoaded();
     process.argv = [process.execPath, launch.entry, ...launch.args];
-    const require = createRequire(launch.entry);
+    const require = requireForBundle();
     (natives.givenProgram as Program)(require, require).catch((error: unknown) => {
       this.report(error);
       this.ending ??= "it threw an exception as it started";

@@ -14,7 +14,7 @@ import { working } from "../node/cwd.ts";
 import { source } from "../node/wasi/environment.ts";
 import { noteChange } from "./changes.ts";
 import { mountRealFolders, unpackFiles } from "./folders.ts";
-import { type Listing, ask, greet, list, subscribe } from "./greeting.ts";
+import { type Listing, ask, greet, list, rehearseCall, subscribe } from "./greeting.ts";
 import { HOME, type Launch, launch } from "./launch.ts";
 import { inRequest, renames } from "./renames.ts";
 import { loadLayer } from "./require.ts";
@@ -61,6 +61,7 @@ function startAndList(server: Server, variables: Variables): Listing | Ended {
     const greeting = greet(server);
     const listed = list(server, greeting);
     subscribe(server, greeting, Object.keys(listed.resources));
+    if (launch.hasZod) rehearseCall(server);
     ringUntil(now() + SETTLING.milliseconds, SETTLING.most);
     // This also refuses what those timers have asked.
     ask(server, server.isModern ? "server/discover" : "tools/list");

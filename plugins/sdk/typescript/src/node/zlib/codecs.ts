@@ -1,34 +1,19 @@
 /** Compressors and decompressors, each as a function from the next input to the output that it gives. */
 
 import { constants } from "jco-std/zlib/constants.js";
-import * as pako from "pako";
 import { unbrotli } from "../../component/brotli.ts";
-import { type Data, coded, toBuffer } from "../common.ts";
+import { FLUSH, type Format, STATUS } from "../../engine/zlib.ts";
+import { coded } from "../common.ts";
+import { type Stream, type Tuning, openStream } from "./streams.ts";
 
 export type Codec = (input: Uint8Array, flush: number, isLast: boolean) => Iterable<Uint8Array>;
 
-export interface Options {
-  level?: number;
-  windowBits?: number;
-  memLevel?: number;
-  strategy?: number;
-  dictionary?: Data;
+export interface Options extends Tuning {
   flush?: number;
   finishFlush?: number;
   maxOutputLength?: number;
 }
 
-/** zlib is told the format through the number of bits of its window. */
-const FORMATS = {
-  zlib: (bits: number) => bits,
-  raw: (bits: number) => -bits,
-  gzip: (bits: number) => bits + 16,
-  either: (bits: number) => bits + 32,
-};
-
-type Format = keyof typeof FORMATS;
-
-const CHUNK = 1 << 16;
 const GZIP_MAGIC = 0x1f;
 
 function failure(status: number, message: string): Error {
@@ -36,57 +21,47 @@ function failure(status: number, message: string): Error {
   return Object.assign(coded(new Error(message), code ?? "Z_ERRNO"), { errno: status });
 }
 
-function give(stream: pako.ZStream, input: Uint8Array): void {
-  Object.assign(stream, { input, next_in: 0, avail_in: input.length });
-}
-
-/** Runs zlib once, with new room for its output. */
-function step(stream: pako.ZStream, run: typeof pako.zlibDeflate, flush: number): [status: number, output: Uint8Array] {
-  Object.assign(stream, { output: new Uint8Array(CHUNK), next_out: 0, avail_out: CHUNK });
-  const status = run(stream, flush as pako.Z_FlushMode);
-  return [status, stream.output.slice(0, stream.next_out)];
-}
-
 export function deflating(format: Format): (options: Options) => Codec {
-  return ({ level = -1, windowBits = 15, memLevel = 8, strategy = 0, dictionary }) => {
-    const stream = new pako.ZStream();
-    const status = pako.zlibDeflateInit2(stream, level, 8, FORMATS[format](windowBits), memLevel, strategy as pako.Z_Strategy);
-    if (status !== pako.Z_OK) throw coded(new RangeError("level, windowBits, memLevel or strategy is out of range"), "ERR_OUT_OF_RANGE");
-    if (dictionary) pako.zlibDeflateSetDictionary(stream, toBuffer(dictionary));
+  return (options) => {
+    const stream = openStream("deflate", format, options);
     return function* (input, flush) {
-      give(stream, input);
-      do yield step(stream, pako.zlibDeflate, flush)[1];
-      while (stream.avail_out === 0);
+      for (let unread = input; ; ) {
+        const { status, consumed, output, isFull } = stream.step(unread, flush);
+        unread = unread.subarray(consumed);
+        if (status === STATUS.end) stream.close();
+        yield output;
+        if (status !== STATUS.ok || (!isFull && unread.length === 0)) return;
+      }
     };
   };
 }
 
-export function inflating(format: Format): (options: Options) => Codec {
-  return ({ windowBits, dictionary }) => {
-    const stream = new pako.ZStream();
-    pako.zlibInflateInit2(stream, FORMATS[format](windowBits || 15));
-    if (dictionary && format === "raw") pako.zlibInflateSetDictionary(stream, toBuffer(dictionary));
-    let isGzip: boolean | undefined;
-    let hasEnded = false;
+export function inflating(wanted: Format | "either"): (options: Options) => Codec {
+  return (options) => {
+    let format: Format | undefined;
+    /** Nothing before the first input, and after the end. */
+    let stream: Stream | undefined;
     return function* (input, flush) {
-      give(stream, input);
-      if (input.length > 0) isGzip ??= format !== "raw" && input[0] === GZIP_MAGIC;
-      for (;;) {
-        if (hasEnded) {
+      for (let unread = input; ; ) {
+        if (!stream) {
           // A gzip file may be several in a row. Anything else after the end is ignored.
-          if (!isGzip || stream.avail_in === 0 || input[stream.next_in] === 0) return;
-          pako.zlibInflateReset(stream);
+          const isOver = format ? format !== "gzip" || !unread[0] : unread.length === 0 && flush !== FLUSH.finish;
+          if (isOver) return;
+          format ??= wanted !== "either" ? wanted : unread[0] === GZIP_MAGIC ? "gzip" : "zlib";
+          stream = openStream("inflate", format, options);
         }
-        const [status, output] = step(stream, pako.zlibInflate, pako.Z_NO_FLUSH);
+        const { status, consumed, output, isFull } = stream.step(unread, FLUSH.none);
+        unread = unread.subarray(consumed);
         yield output;
-        hasEnded = status === pako.Z_STREAM_END;
-        if (status === pako.Z_NEED_DICT) {
-          if (!dictionary) throw failure(status, "Missing dictionary");
-          if (pako.zlibInflateSetDictionary(stream, toBuffer(dictionary)) !== pako.Z_OK) throw failure(status, "Bad dictionary");
-        } else if (status < 0 && status !== pako.Z_BUF_ERROR) {
-          throw failure(status, stream.msg);
-        } else if (!hasEnded && stream.avail_out > 0) {
-          if (flush === pako.Z_FINISH) throw failure(pako.Z_BUF_ERROR, "unexpected end of file");
+        if (status === STATUS.end) {
+          stream.close();
+          stream = undefined;
+        } else if (status === STATUS.needsDictionary) {
+          throw failure(status, options.dictionary ? "Bad dictionary" : "Missing dictionary");
+        } else if (status < 0 && status !== STATUS.starved) {
+          throw failure(status, stream.message);
+        } else if (!isFull && unread.length === 0) {
+          if (flush === FLUSH.finish) throw failure(STATUS.starved, "unexpected end of file");
           return;
         }
       }
@@ -100,7 +75,7 @@ export function unbrotliing(): Codec {
   return function* (input, flush, isLast) {
     chunks.push(input);
     // HTTP clients ask for a lenient end, so that an empty body is no error.
-    const isEmpty = flush !== pako.Z_FINISH && chunks.every(({ length }) => length === 0);
+    const isEmpty = flush !== FLUSH.finish && chunks.every(({ length }) => length === 0);
     if (isLast && !isEmpty) yield unbrotli(chunks);
   };
 }

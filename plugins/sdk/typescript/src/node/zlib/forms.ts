@@ -3,7 +3,7 @@
 import { Buffer } from "node:buffer";
 import { Transform, type TransformCallback } from "node:stream";
 import { Z_FINISH, Z_FULL_FLUSH, Z_NO_FLUSH } from "pako";
-import { type Callback, type Data, coded, toBuffer, withCallback } from "../common.ts";
+import { type Data, coded, toBuffer, withCallback } from "../common.ts";
 import type { Codec, Options } from "./codecs.ts";
 
 const NOTHING = new Uint8Array();
@@ -86,8 +86,7 @@ class CodecStream extends Transform {
   }
 }
 
-/** @param format The engine's name for the same compression. It is far faster, but has no options and no synchronous form. */
-export function forms(makeCodec: (options: Options) => Codec, format?: CompressionFormat) {
+export function forms(makeCodec: (options: Options) => Codec) {
   class Stream extends CodecStream {
     constructor(options?: Options) {
       super(makeCodec, options ?? {});
@@ -96,13 +95,5 @@ export function forms(makeCodec: (options: Options) => Codec, format?: Compressi
   function sync(data: Data, options: Options = {}): Buffer {
     return collect(makeCodec(options)(toBuffer(data, "utf8", "buffer"), options.finishFlush ?? Z_FINISH, true), options.maxOutputLength);
   }
-  function later(data: Data, ...rest: unknown[]): void {
-    const [callback] = rest as [Callback<Buffer>];
-    if (!format || typeof callback !== "function") return withCallback(sync)(data, ...rest);
-    const input = new Blob([toBuffer(data, "utf8", "buffer") as Buffer<ArrayBuffer>]).stream();
-    const output = new Response(input.pipeThrough(new CompressionStream(format))).arrayBuffer();
-    // A callback that throws must end the call, and not just reject this promise.
-    output.then((bytes) => queueMicrotask(() => callback(null, toBuffer(bytes))), callback);
-  }
-  return [Stream, (options?: Options) => new Stream(options), later, sync] as const;
+  return [Stream, (options?: Options) => new Stream(options), withCallback(sync), sync] as const;
 }
