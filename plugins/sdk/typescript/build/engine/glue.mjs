@@ -17,6 +17,7 @@ const FROM_QUICKJS = {
   JS_GetException: "(param i32) (result i64)",
   JS_IsProxy: "(param i64) (result i32)",
   JS_NewStringLen: "(param i32 i32 i32) (result i64)",
+  JS_PromiseResult: "(param i32 i64) (result i64)",
   JS_SetHostPromiseRejectionTracker: "(param i32 i32 i32)",
   JS_ToCStringLen2: "(param i32 i32 i64 i32) (result i32)",
   JS_ToInt32: "(param i32 i32 i64) (result i32)",
@@ -30,7 +31,7 @@ const FROM_QUICKJS = {
 const VARIABLES = { scratch: 0, on_export: 16, export_argument: 24, on_rejection: 32, rejection_arguments: 40 };
 
 /** What JavaScript can call, with the number of its parameters. These are written out in glue.wat. */
-const WRITTEN = { takeText: 1, lendText: 2, freeText: 1, callImport: 1, runJobs: 0, isProxy: 1, onExport: 1, onRejection: 1 };
+const WRITTEN = { takeText: 1, lendText: 2, freeText: 1, callImport: 1, runJobs: 0, isProxy: 1, resultOf: 1, onExport: 1, onRejection: 1 };
 
 /** These take and return integers, and are passed on to a module. */
 const PASSED_ON = {

@@ -58,6 +58,9 @@
 (func $isProxy (type $native) (param i32 i64 i32) (param $arguments i32) (result i64)
   (i64.or (i64.const 0x100000000) (i64.extend_i32_u (call $JS_IsProxy (i64.load (local.get $arguments))))))
 
+(func $resultOf (type $native) (param $context i32) (param i64 i32) (param $arguments i32) (result i64)
+  (call $JS_PromiseResult (local.get $context) (i64.load (local.get $arguments))))
+
 (func $onExport (type $native) (param $context i32) (param i64 i32) (param $arguments i32) (result i64)
   (i64.store (global.get $on_export) (call $JS_DupValue (local.get $context) (i64.load (local.get $arguments))))
   (global.get $undefined))

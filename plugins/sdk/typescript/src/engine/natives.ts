@@ -22,6 +22,8 @@ interface Natives extends Zlib {
   /** Runs the jobs of promises, until there are none. */
   runJobs(): void;
   isProxy(value: unknown): boolean;
+  /** The value of a promise that has settled. */
+  resultOf<T>(promise: Promise<T>): T;
   onExport(serve: (index: number) => void): void;
   /** It is called as a promise with no handler is rejected, and again if that gets one later. */
   onRejection(track: (promise: object, reason: unknown, isHandled: number) => void): void;

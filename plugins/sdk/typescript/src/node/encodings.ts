@@ -4,7 +4,7 @@
  */
 
 import { Buffer as Library } from "buffer/index.js";
-import { NativeDecoder, encoder } from "../web/bytes.ts";
+import { NativeDecoder, asLatin1, encoder } from "../web/bytes.ts";
 
 export const Buffer = Library as unknown as BufferConstructor;
 
@@ -16,7 +16,7 @@ interface Codecs {
 
 const decoder = new NativeDecoder("utf-8", { ignoreBOM: true });
 const { from, byteLength, isEncoding } = Buffer;
-const { toString, write } = Buffer.prototype;
+const { indexOf, toString, write } = Buffer.prototype;
 const { fromBase64 } = Uint8Array as unknown as { fromBase64: (text: string) => Uint8Array };
 
 function normal(encoding: unknown): string {
@@ -37,6 +37,7 @@ function encode(text: string, encoding: string): Uint8Array | undefined {
 
 function decode(bytes: Buffer & Codecs, encoding: string): string {
   if (encoding === "utf8") return decoder.decode(bytes);
+  if (encoding === "latin1" || encoding === "binary") return asLatin1(bytes);
   if (encoding === "hex") return bytes.toHex();
   if (encoding !== "base64" && encoding !== "base64url") return toString.call(bytes, encoding);
   return bytes.toBase64({ alphabet: encoding, omitPadding: encoding === "base64url" });
@@ -58,6 +59,11 @@ Object.assign(Buffer.prototype, {
     const isWhole = start === 0 && end === this.length;
     const part = isWhole ? this : this.subarray(Math.max(start, 0), Math.max(end, 0));
     return decode(part as Buffer & Codecs, normal(encoding));
+  },
+  /** Every reader of lines looks for one character of ASCII. */
+  indexOf(this: Buffer, sought: unknown, ...rest: unknown[]): number {
+    const isOneByte = typeof sought === "string" && sought.length === 1 && sought < "\x80" && rest.every((argument) => typeof argument === "number");
+    return Reflect.apply(indexOf, this, [isOneByte ? sought.charCodeAt(0) : sought, ...rest]);
   },
   write(this: Buffer, text: string, ...rest: unknown[]): number {
     const encoding = normal(rest.find((argument) => typeof argument === "string"));

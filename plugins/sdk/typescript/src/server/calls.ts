@@ -3,6 +3,7 @@
 import * as context from "toolbay:plugin/context@1.0.0";
 import * as notify from "toolbay:plugin/notify@1.0.0";
 import { calls } from "../component/leftovers.ts";
+import { errorCode } from "../component/mounts.ts";
 import { alarms } from "../engine/alarms.ts";
 import { now } from "../engine/clock.ts";
 import { ringUntil } from "../engine/loop.ts";
@@ -106,6 +107,7 @@ function perform<T>(method: string, members: string, convert: (result: JsonObjec
   } catch (error) {
     if (error instanceof Ended) return failed("internal", `The server has ended: ${error.message}`);
     if (error instanceof results.Invalid) return failed("internal", `The server's result is not valid: ${error.message}`);
+    if (errorCode(error)) return failed("internal", `A file that the server left open could not be saved: ${errorCode(error)}`);
     throw error;
   }
 }

@@ -43,13 +43,21 @@ function Collator(locales?: Locales, options: Intl.CollatorOptions = {}): Pick<I
   };
 }
 
+/** It goes by the number's shortest digits, so 1.005 becomes 1.01, where `toFixed` gives 1.00. */
+function rounded(value: number | bigint, places: number): string {
+  if (typeof value === "bigint" || Math.abs(value) >= 1e21) return String(BigInt(value));
+  const [digits, exponent] = Math.abs(value).toExponential().split("e");
+  const scaled = String(BigInt(Math.round(Number(`${digits}e${Number(exponent) + places}`)))).padStart(places + 1, "0");
+  return `${value < 0 ? "-" : ""}${scaled.slice(0, scaled.length - places)}.${scaled.slice(scaled.length - places)}`;
+}
+
 function NumberFormat(locales?: Locales, options: Intl.NumberFormatOptions = {}): { format(value: number | bigint): string } {
   check("format of numbers", locales, options, ["minimumFractionDigits", "maximumFractionDigits"]);
   const { minimumFractionDigits: least = 0, maximumFractionDigits: most = Math.max(least, 3) } = options;
   return {
     format(value) {
       if (typeof value !== "bigint" && !Number.isFinite(value)) return String(value).replace("Infinity", "∞");
-      const [whole = "", digits = ""] = (typeof value === "bigint" || Math.abs(value) >= 1e21 ? String(BigInt(value)) : value.toFixed(most)).split(".");
+      const [whole = "", digits = ""] = rounded(value, most).split(".");
       const fraction = digits.replace(/0+$/, "").padEnd(least, "0");
       return whole.replace(/\B(?=(\d{3})+$)/g, ",") + (fraction && `.${fraction}`);
     },

@@ -8,6 +8,7 @@ import { sha224, sha256, sha384, sha512, sha512_224, sha512_256 } from "@noble/h
 import { sha3_224, sha3_256, sha3_384, sha3_512 } from "@noble/hashes/sha3.js";
 import type { CHash } from "@noble/hashes/utils.js";
 import { type Data, coded, encoded, toBuffer } from "../common.ts";
+import { Gathering, type State } from "./gathering.ts";
 import { type Secret, secretBytes } from "./keys.ts";
 
 /** By OpenSSL's names. */
@@ -28,10 +29,9 @@ export function digestOf(algorithm: string): CHash {
   return DIGESTS[digestName(algorithm)] as CHash;
 }
 
-interface State {
-  update(bytes: Uint8Array): unknown;
-  digest(): Uint8Array;
-  clone(): State;
+function begin(algorithm: string): State {
+  const name = digestName(algorithm);
+  return /^sha(1|256|384|512)$/.test(name) ? new Gathering(name.replace("sha", "SHA-"), digestOf(name)) : digestOf(name).create();
 }
 
 export class Hash extends Transform {
@@ -76,7 +76,7 @@ export class Hash extends Transform {
 export class Hmac extends Hash {}
 
 export function createHash(algorithm: string): Hash {
-  return new Hash(digestOf(algorithm).create());
+  return new Hash(begin(algorithm));
 }
 
 export function createHmac(algorithm: string, key: Secret): Hmac {
@@ -84,7 +84,9 @@ export function createHmac(algorithm: string, key: Secret): Hmac {
 }
 
 export function hash(algorithm: string, data: Data, encoding = "hex"): Buffer | string {
-  return encoded(digestOf(algorithm)(toBuffer(data)), encoding);
+  const state = begin(algorithm);
+  state.update(toBuffer(data));
+  return encoded(state.digest(), encoding);
 }
 
 export function getHashes(): string[] {

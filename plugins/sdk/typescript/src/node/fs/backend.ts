@@ -56,7 +56,7 @@ function whileOpen<T>(file: FsPathOrDescriptor, flags: string, work: (fd: number
   try {
     return work(fd);
   } finally {
-    close(fd);
+    backend.close(fd);
   }
 }
 
