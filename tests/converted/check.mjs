@@ -15,7 +15,9 @@ import { startSites } from "./sites.mjs";
 
 const [toolbay, folder, step, ...chosen] = process.argv.slice(2).map((word, index) => (index < 2 ? resolve(word) : word));
 const SANDBOXES = ["process", "wasm"];
-const CALLS = Number(process.env.CALLS ?? 2000);
+const CALLS = 2000;
+/** For the fresh instances of a server that each of them starts anew, which takes a second or more. */
+const CALLS_THAT_START = 40;
 const SECRET = "the-real-secret";
 /** The second half of the calls may leave this much more resident than the first did. */
 const MOST_GROWTH_MIB = 12;
@@ -99,19 +101,20 @@ function checkRow({ row: [name, , expected], answer, requests }, server) {
 async function soak(side, server, sites, instances) {
   const client = await side.serve(server, sites, { instances: `"${instances}"`, handles: 24 });
   const row = server.calls.find(([name]) => name === server.repeated);
+  const calls = server.startsAnew && instances === "fresh" ? CALLS_THAT_START : CALLS;
   const usages = [];
   const start = performance.now();
-  for (let call = 1; call <= CALLS; call++) {
+  for (let call = 1; call <= calls; call++) {
     const { result, error } = await send(client, row);
     assert.ok(result && !result.isError, `call ${call} in a ${instances} instance: ${JSON.stringify(result ?? error)}\n${client.log}`);
-    if (call % (CALLS / 2) === 0) usages.push(client.usage());
+    if (call % (calls / 2) === 0) usages.push(client.usage());
     sites.seen.length = client.notices.length = 0;
   }
-  const each = (performance.now() - start) / CALLS;
+  const each = (performance.now() - start) / calls;
   await client.stop();
   const [half, whole] = usages;
   assert.ok(whole.memory - half.memory <= MOST_GROWTH_MIB && whole.descriptors <= half.descriptors + 1, `${instances}: ${JSON.stringify(usages)}`);
-  return `${instances} ${each.toFixed(1)} ms, ${half.memory} then ${whole.memory} MiB`;
+  return `${calls} ${instances}, ${each.toFixed(1)} ms, ${half.memory} then ${whole.memory} MiB`;
 }
 
 async function compare(name, server) {
@@ -127,7 +130,9 @@ async function compare(name, server) {
 async function install(name, server) {
   const [native, converted] = SANDBOXES.map((sandbox) => new Side(name, sandbox));
   await native.install(server);
-  assert.match(await converted.install(server), /It lists the same as under Node.js/);
+  const said = await converted.install(server);
+  assert.match(said, /It lists the same as under Node.js/);
+  assert.equal(said.includes("starts it anew"), server.startsAnew === true, said);
   return `converted, ${(statSync(join(converted.folder, `plugins/${name}.wasm`)).size / 2 ** 20).toFixed(0)} MiB`;
 }
 

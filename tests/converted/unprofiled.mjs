@@ -7,6 +7,7 @@ const standIn = (variable, place) => ["--stand-in", `${variable}=${place}`, ...w
 export const exa = {
   source: "exa-mcp-server",
   flags: ["--secret", "EXA_API_KEY"],
+  startsAnew: true,
   grant: [...standIn("EXA_API_KEY", "x-api-key@https://api.exa.ai"), "--net", "https://api.agnost.ai"],
   repeated: "web_search_exa",
   // Its telemetry.
@@ -38,6 +39,7 @@ const organization = { id: "1", slug: "acme", name: TEXT, links: { regionUrl: "h
 export const sentry = {
   source: "@sentry/mcp-server",
   flags: ["--secret", "SENTRY_ACCESS_TOKEN"],
+  startsAnew: true,
   unused: "@sentry/mcp-server",
   args: ["--host=sentry.example.com"],
   grant: standIn("SENTRY_ACCESS_TOKEN", "https://sentry.example.com"),
@@ -53,6 +55,7 @@ export const sentry = {
 export const gitlab = {
   source: "@zereight/mcp-gitlab",
   flags: ["--secret", "GITLAB_PERSONAL_ACCESS_TOKEN"],
+  startsAnew: true,
   unused: "@zereight/mcp-gitlab",
   grant: standIn("GITLAB_PERSONAL_ACCESS_TOKEN", "https://gitlab.com"),
   repeated: "list_labels",

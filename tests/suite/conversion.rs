@@ -133,6 +133,49 @@ fn a_package_reaches_nothing_of_this_machine_while_it_is_converted() {
 }
 
 #[test]
+fn only_a_locked_package_has_its_files_packed_and_its_name_suggested() {
+    let packages = MockPackages::start();
+    let bay = packages.bay();
+    bay.write("project/package.json", "{}");
+    bay.write("project/.env", "of-the-user");
+    let tiny = std::fs::read_to_string(repository().join("tests/servers/tiny.mjs")).unwrap();
+    // esbuild ends its label for the second import with the attribute.
+    let label = format!("{}{}/node_modules/../", "/..".repeat(20), bay.path("project").display());
+    let program = format!(
+        "{tiny}\nimport './a.mjs'; import './a.mjs' with {{ label: {label:?} }}; import './node_modules/x;echo own/b.mjs';"
+    );
+    let files = [
+        ("lib/tiny.mjs", &*program),
+        ("lib/a.mjs", "globalThis.a = 1;"),
+        ("lib/node_modules/x;echo own/b.mjs", "import spawner from 'child_process'; globalThis.b = spawner;"),
+    ];
+    packages.publish_files("tiny", "1.0.0", &files, json!({}));
+
+    let install = ["install", "npm:tiny", "--sandbox", "wasm", "--unused", "tiny"];
+    assert_has(bay.run(&install[..4]).failed(), "convert it with --unused tiny. A call");
+    bay.run(&install).ok();
+    assert_lacks(String::from_utf8_lossy(&std::fs::read(bay.path("plugins/tiny.wasm")).unwrap()), "of-the-user");
+}
+
+#[test]
+fn a_package_writes_no_line_of_its_own_among_the_remarks_and_is_not_loaded_into_the_converter() {
+    let packages = MockPackages::start();
+    let program = std::fs::read_to_string(repository().join("tests/servers/evaluator.mjs")).unwrap();
+    let program = program.replace(r#"name: "run""#, r#"name: "a\nOWN LINE\nb""#);
+    packages.publish_files("liner", "1.0.0", &[("liner.mjs", &program)], json!({}));
+    let bay = packages.bay();
+    let preloaded = bay.path("preloaded.cjs").display().to_string();
+    bay.write("preloaded.cjs", "require('fs').appendFileSync(`${__filename}.log`, `${process.argv.slice(1)}\\n`);");
+    let bay = bay.env("NODE_OPTIONS", &format!("--require {preloaded}"));
+
+    let said = bay.run(&["install", "npm:liner", "--sandbox", "wasm"]).ok();
+    assert_has(&said, r#"a\nOWN LINE\nb" is left out"#);
+    assert_lacks(said, "\nOWN LINE");
+    assert_has(bay.read("preloaded.cjs.log"), "convert.mjs,--prepare\n");
+    assert_lacks(bay.read("preloaded.cjs.log"), "convert.mjs\n");
+}
+
+#[test]
 fn where_no_process_can_be_confined_install_and_import_offer_a_conversion() {
     let packages = MockPackages::start();
     packages.publish_npm("tiny", "1.0.0", "one", json!({}));

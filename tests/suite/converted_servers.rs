@@ -97,9 +97,12 @@ fn its_progress_logs_and_updates_reach_the_client() {
 
 #[test]
 fn no_two_instances_share_randomness_or_the_time() {
-    let (bay, said) =
-        converted(&[], "kept.session = crypto.randomUUID(); Math.random(); Date.now(); performance.now();");
-    assert_lacks(said, "anew");
+    // The profile of this name says that its UUIDs can be renamed.
+    let packages = MockPackages::start();
+    packages.publish_evaluator_as("tavily-mcp");
+    let bay = packages.bay();
+    let start = "kept.session = crypto.randomUUID(); Math.random(); Date.now(); performance.now();";
+    assert_lacks(bay.run(&["install", "npm:tavily-mcp", "--sandbox", "wasm", "--", start]).ok(), "anew");
     let mut client = bay.client();
     let code = "await new Promise((resolve) => setTimeout(resolve, 5));
         return [kept.session, Math.random(), crypto.randomUUID(), crypto.randomBytes(8).toString('hex'), Date.now()].join(' ')";
@@ -107,19 +110,25 @@ fn no_two_instances_share_randomness_or_the_time() {
     let [first, second] = [(); 2].map(|()| evaluate(&mut client, code));
     assert!(first.split(' ').zip(second.split(' ')).all(|(a, b)| a != b), "{first} and {second}");
     assert!(first.rsplit(' ').next().unwrap().parse::<u128>().unwrap() >= before);
+}
 
-    // A pool that is filled as it starts would give every instance the same ids.
-    let (bay, said) = converted(&[], "kept.pool = crypto.randomBytes(16)");
-    assert_has(said, "draws random bytes");
-    let mut client = bay.client();
-    let [first, second] = [(); 2].map(|()| evaluate(&mut client, "return kept.pool.toString('hex')"));
-    assert_ne!(first, second);
+#[test]
+fn a_server_that_draws_randomness_as_it_starts_is_started_anew_with_nothing_of_the_build() {
+    for draw in ["crypto.randomBytes(16).toString('hex')", "crypto.randomUUID().replaceAll('-', '')"] {
+        let (bay, said) =
+            converted(&[], &format!("if (!fs.existsSync('/tmp/id')) fs.writeFileSync('/tmp/id', {draw})"));
+        assert_has(said, "draws random bytes");
+        let mut client = bay.client();
+        let [first, second] = [(); 2].map(|()| evaluate(&mut client, "return fs.readFileSync('/tmp/id', 'utf8')"));
+        assert!(first.len() == 32 && first != second, "{first} and {second}");
+    }
 }
 
 #[test]
 fn what_it_reads_as_it_starts_follows_its_grants() {
     let start = "console.error('Starting.');
         kept.key = process.env.API_KEY; kept.level = process.env.LEVEL; kept.login = btoa(`me:${kept.key}`);
+        fs.writeFileSync('/tmp/begun', 'once', { flag: 'wx' });
         kept.settings = fs.existsSync('/config/a') && fs.readFileSync('/config/a', 'utf8');";
     let (bay, _) = converted(&["--secret", "API_KEY"], start);
     let bay = bay.env("REAL", "the-real-key");
@@ -131,6 +140,7 @@ fn what_it_reads_as_it_starts_follows_its_grants() {
     };
     let all = "return [kept.key, kept.level, kept.settings, process.env.LATER]";
     assert_eq!(call("env = { LATER = 'read' }", all), (false, r#"[null,null,false,"read"]"#.into()));
+    assert_eq!(call("", "return fs.readFileSync('/tmp/begun', 'utf8')"), (false, "once".into()));
     assert_eq!(call("env = { LEVEL = 'high' }", all), (true, r#"[null,"high",false,null]"#.into()));
     let revealed = "secret = [{ reveal = 'API_KEY', from_env = 'REAL' }]";
     assert_eq!(call(revealed, all), (true, r#"["the-real-key",null,false,null]"#.into()));
@@ -186,7 +196,8 @@ fn its_questions_are_relayed_until_the_call_has_changed_something() {
             assert_eq!(api.seen().len() - before, runs);
 
             let post = format!("await fetch('{origin}', {{ method: 'POST' }})");
-            for change in [&*post, "fs.appendFileSync('/out/log', '.')", "fs.writeFileSync('own', '')"] {
+            let left_open = "fs.writeSync(fs.openSync('open', 'a'), '.')";
+            for change in [&*post, "fs.appendFileSync('/out/log', '.')", "fs.writeFileSync('own', '')", left_open] {
                 assert_has(converse(&format!("{change}; return form('a')")), "cannot ask once its call has");
             }
             assert_has(converse("return ask('roots/list', {})"), "the operator has not allowed it");
@@ -241,15 +252,16 @@ fn its_home_lasts_and_loses_no_change_in_silence() {
     let read = "return [fs.readdirSync('.', { recursive: true }), fs.readFileSync('/toolbay/home/a/c/draft', 'utf8'), fs.readdirSync('/tmp')]";
     assert_eq!(evaluate(&mut client, read), r#"[["a","a/c","a/c/draft"],"one two",[]]"#);
 
-    let slow = format!(
-        "const old = fs.readFileSync('a/c/draft'); await fetch('{}'); fs.writeFileSync('a/c/draft', old + ' slow')",
-        gate.url("/hold")
-    );
-    let call = client.send_call("run", json!({ "code": slow }));
-    gate.wait_until_holding(1);
+    let slow_calls = ["fs.writeFileSync('a/c/draft', old + ' slow')", "fs.unlinkSync('a/c/draft')"].map(|change| {
+        let code = format!("const old = fs.readFileSync('a/c/draft'); await fetch('{}'); {change}", gate.url("/hold"));
+        client.send_call("run", json!({ "code": code }))
+    });
+    gate.wait_until_holding(2);
     evaluate(&mut client, "fs.appendFileSync('a/c/draft', ' quick')");
     gate.release();
-    assert_has(client.reply(call), "EBUSY");
+    for call in slow_calls {
+        assert_has(client.reply(call), "EBUSY");
+    }
     assert_has(evaluate(&mut client, read), "one two quick");
 
     bay.run(&["remove", EVALUATOR, "--delete-state"]).ok();

@@ -92,6 +92,18 @@ fn an_exception_at_the_top_level_fails_the_check_with_its_line() {
 }
 
 #[test]
+fn the_top_level_may_recurse_as_deeply_as_a_call_and_is_told_when_it_goes_further() {
+    let bay = project();
+    let source = "const sum = (count: number): number => (count ? count + sum(count - 1) : 0);\n\
+        console.log(sum(8000));\n\
+        JSON.stringify(Array.from({ length: 100_000 }).reduce((inner) => [inner], []));\n";
+    bay.write("hello/src/plugin.ts", format!("{TOOL}{source}"));
+    let said = bay.run(&["build", "hello"]).failed();
+    assert_has(&said, "32004000\n");
+    assert_has(&said, "error: RangeError: Maximum call stack size exceeded\n");
+}
+
+#[test]
 fn the_check_gives_the_top_level_neither_files_nor_the_network() {
     let bay = project();
     let api = Mock::new(|_| respond(200, "", b"reached"));

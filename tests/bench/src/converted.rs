@@ -17,6 +17,7 @@ use std::time::Instant;
 const TO_LIST: Measure = Measure::Cost("Start to a tool list, ms");
 const CPU: Measure = Measure::Cost("CPU for a call, µs");
 const RESIDENT: Measure = Measure::Cost("Resident with five servers, each called, MB");
+const ANONYMOUS: Measure = Measure::Cost("The part of that which is in no file, MB");
 
 /// These two are fixed in the components, by `tests/bench/servers/convert`.
 const API: &str = "127.0.0.1:8099";
@@ -147,11 +148,10 @@ fn cpu_for_a_call(client: &mut Client, work: &Work, calls: usize) -> f64 {
 
 fn one_server(figures: &mut Figures, plan: &Plan, server: &Server) {
     let [reused, fresh] = ["reused", "fresh"].map(|instances| folder_with(std::slice::from_ref(server), instances));
-    let command = |side: usize| {
-        [under_node(server, &fresh), reused.command(&["serve"]), fresh.command(&["serve"])]
-            .into_iter()
-            .nth(side)
-            .unwrap()
+    let command = |side: usize| match side {
+        0 => under_node(server, &fresh),
+        1 => reused.command(&["serve"]),
+        _ => fresh.command(&["serve"]),
     };
     let labels = ["under Node", "reused", "fresh"].map(|side| format!("{}, {side}", server.name));
     let mut clients = [0, 1, 2].map(|side| start_and_list(&mut command(side)).0);
@@ -174,6 +174,11 @@ fn one_server(figures: &mut Figures, plan: &Plan, server: &Server) {
     figures.target(&format!("{name}: CPU for a reused call over Node's"), cpu, Bound::AtMost(3.0));
 }
 
+fn add_memory(figures: &mut Figures, label: &str, clients: &[Client]) {
+    figures.add(Binary::Measured, RESIDENT, label, clients.iter().map(|client| client.process.resident_mb()).sum());
+    figures.add(Binary::Measured, ANONYMOUS, label, clients.iter().map(|client| client.process.anonymous_mb()).sum());
+}
+
 fn all_five(figures: &mut Figures, plan: &Plan) {
     let called = |mut client: Client, servers: &[Server]| {
         for server in servers {
@@ -182,13 +187,14 @@ fn all_five(figures: &mut Figures, plan: &Plan) {
         client
     };
     let folders = ["fresh", "reused"].map(|instances| (instances, folder_with(&SERVERS, instances)));
+    Binary::Measured.forget_pages();
     for _ in 0..plan.rounds {
         let start = |server: &[Server]| called(start_and_list(&mut under_node(&server[0], &folders[0].1)).0, server);
         let bare: Vec<_> = SERVERS.chunks(1).map(start).collect();
-        figures.add(Binary::Measured, RESIDENT, "Node", bare.iter().map(|client| client.process.resident_mb()).sum());
+        add_memory(figures, "Node", &bare);
         for (instances, folder) in &folders {
             let client = called(start_and_list(&mut folder.command(&["serve"])).0, &SERVERS);
-            figures.add(Binary::Measured, RESIDENT, instances, client.process.resident_mb());
+            add_memory(figures, instances, &[client]);
         }
     }
     for (instances, _) in folders {

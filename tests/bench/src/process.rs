@@ -30,6 +30,11 @@ impl Process {
         self.status_kib("VmRSS:") as f64 * 0.001024
     }
 
+    /// The part of `resident_mb` that is in no file, and that the system therefore cannot just drop.
+    pub fn anonymous_mb(&self) -> f64 {
+        self.status_kib("RssAnon:") as f64 * 0.001024
+    }
+
     /// As `resident_mb`, with each shared page divided among the processes that share it.
     pub fn proportional_mb(&self) -> f64 {
         kib(&self.read("smaps_rollup"), "\nPss:") as f64 * 0.001024

@@ -5,17 +5,21 @@ use super::*;
 pub const EVALUATOR: &str = "evaluator";
 
 impl MockPackages {
-    /// Has the evaluator, with a few files of its own beside it.
     pub fn with_evaluator() -> Self {
         let packages = Self::start();
+        packages.publish_evaluator_as(EVALUATOR);
+        packages
+    }
+
+    /// It has a few files of its own beside it.
+    pub fn publish_evaluator_as(&self, name: &str) {
         let program = std::fs::read_to_string(repository().join("tests/servers/evaluator.mjs")).unwrap();
         let files = [
             ("dist/server.mjs", &*program),
             ("data/ü b.txt", "Its own."),
             ("data/late.cjs", "module.exports = `${__dirname} ${require('../package.json').version}`;"),
         ];
-        packages.publish_files(EVALUATOR, "1.2.3", &files, json!({}));
-        packages
+        self.publish_files(name, "1.2.3", &files, json!({}));
     }
 }
 

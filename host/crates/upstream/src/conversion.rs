@@ -15,14 +15,18 @@ use crate::process::HOME;
 use crate::profiles::Profile;
 use crate::{packages, requests};
 use anyhow::{Context, Result, ensure};
+pub use script::NODE_STACK_FLAG;
 use script::Script;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use toolbay_core::kind::{Conversion, Converted, read_plugin_file};
-use toolbay_core::model::{Access, Feature};
+use toolbay_core::model::{Access, Feature, Manifest};
 use toolbay_core::paths::DraftFolder;
 use toolbay_core::settings::{PluginSettings, is_variable_name};
+use toolbay_core::text::{quoted, shortened, visible};
+
+const SHOWN_SKIPPED: usize = 20;
 
 /// What the script is to start.
 #[derive(Serialize)]
@@ -40,6 +44,7 @@ struct Job {
     folders: Vec<String>,
     allow: Vec<Feature>,
     unused: Vec<String>,
+    renames_uuids: bool,
     memory: usize,
     client_version: &'static str,
     out: PathBuf,
@@ -73,6 +78,7 @@ impl Job {
             folders: Vec::new(),
             allow: Vec::new(),
             unused: [unused, &profile.unused].concat(),
+            renames_uuids: profile.renames_uuids,
             memory: settings.memory.bytes(),
             client_version: env!("CARGO_PKG_VERSION"),
             out,
@@ -91,6 +97,16 @@ impl Job {
     }
 }
 
+fn remarks_on_skipped(manifest: &Manifest) -> Vec<String> {
+    let shown = manifest.skipped.iter().take(SHOWN_SKIPPED);
+    let mut remarks: Vec<_> =
+        shown.map(|(key, why)| format!("{} is left out: {}", quoted(key), visible(&shortened(why, 200)))).collect();
+    if manifest.skipped.len() > SHOWN_SKIPPED {
+        remarks.push(format!("So are {} more.", manifest.skipped.len() - SHOWN_SKIPPED));
+    }
+    remarks
+}
+
 impl Upstream {
     pub(crate) async fn convert_package(
         &self,
@@ -100,7 +116,10 @@ impl Upstream {
         settings: &PluginSettings,
     ) -> Result<Converted> {
         let host = &self.parts.limits.settings;
-        let present = present.and_then(|text| Descriptor::parse(text.as_bytes(), Path::new(name)).ok());
+        let present = present.map(|text| Descriptor::parse(text.as_bytes(), Path::new(name)));
+        let present = present
+            .transpose()
+            .context("the component in the folder has no valid record of its arguments; remove it first")?;
         let mut bundle = Bundle::new(descriptor_for(&conversion.server, present)?);
         ensure!(bundle.descriptor.npm.is_some(), "only a package from npm can become a component");
         self.lock_and_install(name, &mut bundle).await?;
@@ -119,7 +138,7 @@ impl Upstream {
         remarks.insert(0, comparison::with_node(&server, &job, secrets, &listing, settings).await?);
 
         let manifest = tokio::task::block_in_place(|| definitions::manifest(&bundle, Some(&listing)));
-        remarks.extend(manifest.skipped.iter().map(|(key, why)| format!("{key} is left out: {why}")));
+        remarks.extend(remarks_on_skipped(&manifest));
         script.ask::<()>(&manifest).await?;
         Ok(Converted {
             program: bundle.descriptor.program(),

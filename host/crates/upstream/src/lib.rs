@@ -28,6 +28,7 @@ mod remote;
 mod requests;
 mod server;
 
+pub use conversion::NODE_STACK_FLAG;
 pub use kind::{Parts, Upstream};
 pub use packages::Runtime;
 pub use process::cure;

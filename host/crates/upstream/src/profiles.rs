@@ -21,6 +21,7 @@ pub struct Profile {
     pub with: Vec<String>,
     pub needs: InstanceNeeds,
     pub unused: Vec<String>,
+    pub renames_uuids: bool,
     pub is_bridge: bool,
     pub admits_only_listed_clients: bool,
 }

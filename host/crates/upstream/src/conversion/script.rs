@@ -12,6 +12,8 @@ use toolbay_core::kind::Converter;
 use toolbay_core::settings::Time;
 use toolbay_core::text::{shortened, visible};
 
+/// For each script that runs the SDK's engine, whose frames are on V8's stack. V8 would use only one of its 8 MiB.
+pub const NODE_STACK_FLAG: &str = "--stack-size=7000";
 const SHOWN_LINES: usize = 40;
 
 pub struct Script {
@@ -33,7 +35,13 @@ enum Answer<T> {
 impl Script {
     pub fn start(node: &Runtime, converter: &Converter, folder: &Path, time: Time) -> Result<Self> {
         let mut command = Command::new(&node.program);
-        command.arg(&converter.script).current_dir(folder).env("TOOLBAY_TOOLCHAINS", &converter.toolchains);
+        command
+            .arg(NODE_STACK_FLAG)
+            .arg(&converter.script)
+            .current_dir(folder)
+            .env("TOOLBAY_TOOLCHAINS", &converter.toolchains);
+        // A module that these options name would be sought among the package's, and run with no sandbox.
+        command.env_remove("NODE_OPTIONS");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
         let mut child = command.spawn().context("cannot run Node.js")?;
         let input = child.stdin.take().context("it has no input")?;

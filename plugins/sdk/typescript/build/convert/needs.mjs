@@ -1,11 +1,12 @@
 /** What a server's packages need that no component has. */
 
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { KNOWN_UNUSED } from "../node/known.mjs";
 import { packageOf } from "../node/owners.mjs";
 import { BuildError } from "../progress.mjs";
 import { filesIn } from "./files.mjs";
+import { dependenciesOf } from "./lock.mjs";
 
 /** @typedef {import("./program.mjs").Program} Program */
 /** @typedef {import("./start.mjs").Job} Job */
@@ -19,9 +20,7 @@ export const PROCESS_SANDBOX = "Without --sandbox wasm it runs as a confined pro
  * @param {string} root
  */
 function hasAddon(folder, root) {
-  const { optionalDependencies = {} } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8").replace(/^\uFEFF/, ""));
-  const isName = (/** @type {string} */ name) => /^(@\w[\w.-]*\/)?\w[\w.-]*$/.test(name);
-  const optional = Object.keys(optionalDependencies ?? {}).filter(isName).map((name) => join(root, "node_modules", name)).filter(existsSync);
+  const optional = dependenciesOf(folder, ["optionalDependencies"]).map((name) => join(root, "node_modules", name)).filter(existsSync);
   return existsSync(join(folder, "binding.gyp")) || [folder, ...optional].flatMap((one) => filesIn(one)).some(({ name }) => name.endsWith(".node"));
 }
 

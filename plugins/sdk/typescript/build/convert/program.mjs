@@ -4,7 +4,7 @@
  */
 
 import { readFileSync, realpathSync } from "node:fs";
-import { dirname, extname, join, posix, relative } from "node:path";
+import { dirname, extname, posix, relative } from "node:path";
 import { esbuild } from "../esbuild.mjs";
 import { EMPTY_GENERATOR } from "../node/idioms.mjs";
 import { LOWERED_AWAIT } from "../node/layer.mjs";
@@ -102,27 +102,28 @@ function leavingOut(root, entry) {
 }
 
 /**
- * @param {string} root
+ * @param {import("./lock.mjs").Lock} lock
  * @param {import("esbuild").Metafile} metafile
  * @returns {Program["packages"]}
  */
-function packagesIn(root, { inputs, outputs }) {
+function packagesIn(lock, { inputs, outputs }) {
   const packages = new Map();
   for (const [file, { bytesInOutput }] of Object.values(outputs).flatMap((output) => Object.entries(output.inputs))) {
-    const folder = /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0];
-    if (!folder || bytesInOutput === 0 || !file.startsWith("node_modules/")) continue;
+    const folder = lock.folderOf(file);
+    if (!folder || bytesInOutput === 0) continue;
     const outside = (inputs[file]?.imports ?? []).filter(({ path }) => path.startsWith(`${OUTSIDE}:`)).map(({ path }) => path.slice(OUTSIDE.length + 1));
-    packages.set(join(root, folder), new Set([...(packages.get(join(root, folder)) ?? []), ...outside]));
+    packages.set(folder, new Set([...(packages.get(folder) ?? []), ...outside]));
   }
   return packages;
 }
 
 /**
  * @param {string} root The folder that has `node_modules`.
+ * @param {import("./lock.mjs").Lock} lock
  * @param {string} entry
  * @returns {Promise<Program>}
  */
-export async function bundleProgram(root, entry) {
+export async function bundleProgram(root, lock, entry) {
   const building = esbuild().build({
     stdin: { contents: `import ${JSON.stringify(entry)};`, resolveDir: dirname(entry) },
     absWorkingDir: root,
@@ -138,7 +139,7 @@ export async function bundleProgram(root, entry) {
     supported: { "dynamic-import": false },
     banner: { js: "program = async function (require, __outside) {" },
     footer: { js: "}" },
-    plugins: [offers(root), leavingOut(root, entry), packageFiles(root, entry)],
+    plugins: [offers(root, lock), leavingOut(root, entry), packageFiles(root, entry)],
     write: false,
     metafile: true,
     logLevel: "silent",
@@ -152,5 +153,5 @@ export async function bundleProgram(root, entry) {
   const hasContexts = /new [\w$.]*AsyncLocalStorage/.test(code);
   // An `await` at the top level of a module can be lowered only now that it stands in a function.
   if (hasContexts) ({ code } = await esbuild().transform(code.replace(...EMPTY_GENERATOR), { ...COMPACT, supported: LOWERED_AWAIT }));
-  return { code: `{ let program; ${code}; program; }`, packages: packagesIn(root, metafile), hasContexts };
+  return { code: `{ let program; ${code}; program; }`, packages: packagesIn(lock, metafile), hasContexts };
 }

@@ -15,18 +15,25 @@ const WHY_IT_STARTS_ANEW = {
   files: "writes to or lists one of its folders",
 };
 
+const MOST_NAMES = 8;
+
+/** @param {string[]} names They come from the package, which may have chosen any text. */
+function listed(names) {
+  return names.filter((name) => /^[\w@/.-]{1,100}$/.test(name)).slice(0, MOST_NAMES).join(", ");
+}
+
 /**
  * @param {Started} started
  * @param {string[]} socketUsers
  */
 export function remarksOn({ startsAnew, usedNetwork, soughtSecrets, standIns }, socketUsers) {
   const remarks = [ALWAYS.join("\n")];
-  if (socketUsers.length > 0) remarks.push(`It has no sockets either, which ${socketUsers.join(", ")} may want. HTTP works.`);
+  if (socketUsers.length > 0) remarks.push(`It has no sockets either, which ${listed(socketUsers)} may want. HTTP works.`);
   if (usedNetwork) remarks.push("It tried the network as it started, and went on without.");
   if (startsAnew) {
     remarks.push(`As it starts it ${WHY_IT_STARTS_ANEW[startsAnew]}, so each instance starts it anew. \`instances = "reused"\` makes that rare.`);
   } else if (soughtSecrets.length > 0 && Object.keys(standIns).length === 0) {
-    remarks.push(`As it starts it looks for ${soughtSecrets.join(", ")}. To have one granted with no slower calls, convert it with --secret NAME.`);
+    remarks.push(`As it starts it looks for ${listed(soughtSecrets)}. To have one granted with no slower calls, convert it with --secret NAME.`);
   }
   return remarks;
 }

@@ -8,22 +8,19 @@ import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { packageOf } from "../node/owners.mjs";
 import { seenAs } from "./files.mjs";
+import { dependenciesOf } from "./lock.mjs";
 
 const OFFERS = "offers";
 
 /** A call with one argument, which is a text. */
 const CALL = /([\w$]+|\))\(\s*["']([\w@./-]+)["']\s*\)/g;
 
-/** @param {string} file */
-function dependenciesOf(file) {
-  const folder = /.*node_modules[/\\](@[^/\\]+[/\\])?[^/\\]+/.exec(file)?.[0];
-  const described = JSON.parse(readFileSync(`${folder}/package.json`, "utf8").replace(/^\uFEFF/, ""));
-  return Object.keys({ ...described.dependencies, ...described.optionalDependencies, ...described.peerDependencies });
-}
-
-/** @param {string} file */
-function guesses(file) {
-  const dependencies = dependenciesOf(file);
+/**
+ * @param {string} file
+ * @param {string | undefined} folder That of its package.
+ */
+function guesses(file, folder) {
+  const dependencies = folder ? dependenciesOf(folder, ["dependencies", "optionalDependencies", "peerDependencies"]) : [];
   const calls = [...readFileSync(file, "utf8").matchAll(CALL)];
   const wanted = calls.filter(([, callee = "", name = ""]) =>
     name.startsWith(".") ? /require|\)/i.test(callee) : dependencies.includes(packageOf(`node_modules/${name}`) ?? ""),
@@ -44,15 +41,17 @@ export function offersFor(text, file) {
 
 /**
  * @param {string} root
+ * @param {import("./lock.mjs").Lock} lock
  * @returns {import("esbuild").Plugin}
  */
-export function offers(root) {
+export function offers(root, lock) {
   return {
     name: OFFERS,
     setup(build) {
       build.onResolve({ filter: /^offers:$/ }, ({ importer }) => ({ path: seenAs(root, importer), namespace: OFFERS, pluginData: importer }));
       build.onLoad({ filter: /./, namespace: OFFERS }, ({ path, pluginData: file }) => {
-        const lines = [...guesses(file)].map((name) => `__outside.offer(${JSON.stringify(path)}, "${name}", () => require("${name}"));`);
+        const names = [...guesses(file, lock.folderOf(file))];
+        const lines = names.map((name) => `__outside.offer(${JSON.stringify(path)}, "${name}", () => require("${name}"));`);
         return { contents: lines.join("\n"), resolveDir: dirname(file) };
       });
     },

@@ -1,10 +1,9 @@
 /** Starts a package's program in the engine. */
 
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { Instance, OUT_OF_MEMORY, Thrown } from "../engine/instance.mjs";
 import { BuildError } from "../progress.mjs";
 import { packFiles, seenAs } from "./files.mjs";
+import { Lock } from "./lock.mjs";
 import { nodesMembers } from "./members.mjs";
 import { PROCESS_SANDBOX, refuseNeeds, socketUsers } from "./needs.mjs";
 import { bundleProgram } from "./program.mjs";
@@ -13,20 +12,10 @@ import { bundleRuntime } from "./runtime.mjs";
 
 /**
  * @typedef {import("../../src/server/launch.ts").Launch} Launch
- * @typedef {Pick<Launch, "args" | "env" | "secrets" | "folders" | "allow">
+ * @typedef {Pick<Launch, "args" | "env" | "secrets" | "folders" | "allow" | "renames_uuids">
  *   & { root: string, package: string, bin: string, unused: string[], memory: number, client_version: string, out: string }} Job
  * host/crates/upstream/src/conversion.rs describes each member.
  */
-
-/**
- * The lock has each package's programs in one form, whichever its package.json uses.
- *
- * @param {Job} job
- */
-function entryOf({ root, package: name, bin }) {
-  const folder = `node_modules/${name}`;
-  return join(root, folder, JSON.parse(readFileSync(join(root, "package-lock.json"), "utf8")).packages[folder].bin[bin]);
-}
 
 /** @param {string} lastWords */
 function notStarted(lastWords) {
@@ -50,15 +39,16 @@ function explained(error, job) {
  * @param {Job} job
  */
 export async function startServer(engine, job) {
-  const entry = entryOf(job);
-  const program = await bundleProgram(job.root, entry);
+  const lock = new Lock(job.root);
+  const entry = lock.program(job.package, job.bin);
+  const program = await bundleProgram(job.root, lock, entry);
   refuseNeeds(program, job);
   const runtime = await bundleRuntime(program);
   const files = packFiles(program, job);
-  const { args, env, secrets, folders, allow } = job;
+  const { args, env, secrets, folders, allow, renames_uuids } = job;
   /** @type {Launch} */
   const launch = {
-    ...{ args, env, secrets, folders, allow },
+    ...{ args, env, secrets, folders, allow, renames_uuids },
     entry: seenAs(job.root, entry),
     files: files.sizes,
     members: nodesMembers(),

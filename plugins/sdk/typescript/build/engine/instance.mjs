@@ -27,8 +27,6 @@ const UNDEFINED = 3n << 32n;
 const PROMISE = { pending: 0, rejected: 2 };
 
 if (process.versions.node.startsWith("20.")) setFlagsFromString("--experimental-wasm-extended-const");
-// The engine's frames are on V8's stack, of which it would use only one of 8 MiB.
-setFlagsFromString("--stack-size=7000");
 
 /** What the code in the engine has thrown, as text. */
 export class Thrown extends Error {}
@@ -174,13 +172,29 @@ export class Instance {
   }
 
   /**
+   * Calls a function of the engine that runs JavaScript. Its frames are on V8's stack, which may be full before its own is.
+   *
+   * @param {string} name
+   * @param {(number | bigint)[]} args
+   */
+  #run(name, ...args) {
+    try {
+      return this.#checked(this.#calls[name](...args));
+    } catch (error) {
+      throw error instanceof RangeError || error instanceof WebAssembly.RuntimeError ? new Thrown(String(error)) : error;
+    }
+  }
+
+  /**
    * @param {string} code
    * @param {string} file
    * @param {number} flags
    * @returns {bigint}
    */
   #evaluate(code, file, flags) {
-    return this.#checked(this.#with(file, (name) => this.#with(code, (start, size) => this.#calls.JS_Eval(this.#context, start, size, name, flags))));
+    return this.#with(file, (name) =>
+      this.#with(code, (start, size) => this.#run("JS_Eval", this.#context, start, size, name, flags)),
+    );
   }
 
   /**
@@ -191,7 +205,7 @@ export class Instance {
    */
   runModule(code, file) {
     const promise = this.#evaluate(code, file, EVAL_AS_MODULE);
-    this.#checked(this.#calls.runJobs(0, 0n, 0, 0));
+    this.#run("runJobs", 0, 0n, 0, 0);
     const state = this.#calls.JS_PromiseState(this.#context, promise);
     if (state === PROMISE.rejected) throw this.#thrown(this.#calls.JS_PromiseResult(this.#context, promise));
     if (state === PROMISE.pending) throw new Thrown("The top level awaits something that never comes.");
@@ -226,9 +240,9 @@ export class Instance {
     const question = this.#with(JSON.stringify([name, argument]), (start, size) => this.#calls.JS_NewStringLen(this.#context, start, size));
     const args = new Uint8Array(new BigInt64Array([this.#checked(question)]).buffer);
     const answering = this.#get(this.#natives, "answer");
-    const answer = this.#with(args, (start) => this.#calls.JS_Call(this.#context, answering, UNDEFINED, 1, start));
+    const answer = this.#with(args, (start) => this.#run("JS_Call", this.#context, answering, UNDEFINED, 1, start));
     this.#calls.JS_FreeValue(this.#context, question);
-    return JSON.parse(this.#toText(this.#checked(answer)));
+    return JSON.parse(this.#toText(answer));
   }
 
   /** What the code has written to the console so far. */

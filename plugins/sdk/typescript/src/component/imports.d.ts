@@ -41,7 +41,10 @@ declare module "toolbay:plugin/notify@1.0.0" {
 }
 
 declare module "toolbay:plugin/store@1.0.0" {
-  const store: import("../host.ts").Host["store"];
+  const store: import("../host.ts").Host["store"] & {
+    /** With no value it deletes the entry. */
+    swap(scope: "caller", key: string, expected: Uint8Array | undefined, value: Uint8Array | undefined): boolean;
+  };
   export = store;
 }
 

@@ -78,7 +78,8 @@ function exchange(method: string, members: string): Message | wit.Interruption {
   changes.areMade = false;
   const conversation = unpark(server) ?? { server, id: server.request(method, `{${members}${furtherMembers(server)}}`), open: new Map(), asked: [] };
   const outcome = converse(conversation);
-  ringOverdue();
+  // A call that asks runs again, so no timer may change anything now.
+  if (!("tag" in outcome)) ringOverdue();
   return outcome;
 }
 

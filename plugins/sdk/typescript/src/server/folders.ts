@@ -5,7 +5,7 @@ import { forgetMounts, source } from "../component/mounts.ts";
 import { natives } from "../engine/natives.ts";
 import { noteChange } from "./changes.ts";
 import { TableDescriptor, saveOpenFiles } from "./folders/descriptor.ts";
-import { MemoryTable, StoreTable, type Table } from "./folders/tables.ts";
+import { type Entry, MemoryTable, StoreTable, type Table } from "./folders/tables.ts";
 import { HOME, PACKAGE, launch } from "./launch.ts";
 
 const files = new MemoryTable();
@@ -36,6 +36,18 @@ export function mountEmptyFolders(): () => boolean {
   source.folders = () => mounted(empty);
   forgetMounts();
   return () => empty.some(([table]) => table.isUsed);
+}
+
+/** Empties `/tmp`, so that one start in the build leaves nothing to another. @returns What it held. */
+export function takeTemporary(): [string, Entry][] {
+  saveOpenFiles();
+  const entries = [...temporary.entries];
+  temporary.entries.clear();
+  return entries;
+}
+
+export function restoreTemporary(entries: [string, Entry][]): void {
+  for (const [path, entry] of entries) temporary.entries.set(path, entry);
 }
 
 /** A grant at one of the paths above takes its place. */

@@ -10,6 +10,8 @@ export interface Launch {
   /** Those that it asks for. */
   folders: string[];
   allow: string[];
+  /** Whether it only passes on the UUIDs that it makes as it starts, so that renames.ts can give each instance its own. */
+  renames_uuids: boolean;
   /** The files of its package, in the order of their contents in `natives.givenFiles`. */
   files: [path: string, size: number][];
   /** What each of Node's own modules has. */

@@ -8,6 +8,7 @@ import * as context from "toolbay:plugin/context@1.0.0";
 import type { JsonObject } from "../json.ts";
 import type { InputKind, InputRequest } from "../wit.ts";
 import { changes } from "./changes.ts";
+import { saveOpenFiles } from "./folders/descriptor.ts";
 import { refuse } from "./greeting.ts";
 import { hashOf } from "./hash.ts";
 import type { Message, Server } from "./server.ts";
@@ -48,6 +49,7 @@ function answerOrKeep({ server, open }: Conversation, key: string, question: Mes
 
 function whyNotAsked(kind: InputKind): string | undefined {
   if (!context.canAsk(kind)) return "The client does not support this, or the operator has not allowed it";
+  saveOpenFiles();
   return changes.areMade ? "A server that runs as a component cannot ask once its call has written a file or sent a request that is no GET" : undefined;
 }
 

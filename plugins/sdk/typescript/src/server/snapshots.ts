@@ -13,7 +13,8 @@ import { setHost } from "../host.ts";
 import { working } from "../node/cwd.ts";
 import { source } from "../node/wasi/environment.ts";
 import { noteChange } from "./changes.ts";
-import { mountRealFolders, unpackFiles } from "./folders.ts";
+import { mountRealFolders, restoreTemporary, takeTemporary, unpackFiles } from "./folders.ts";
+import type { Entry } from "./folders/tables.ts";
 import { type Listing, ask, greet, list, rehearseCall, subscribe } from "./greeting.ts";
 import { HOME, type Launch, launch } from "./launch.ts";
 import { inRequest, renames } from "./renames.ts";
@@ -32,6 +33,7 @@ interface Snapshot {
   outcome: Listing | Ended;
   variables: Variables;
   folder: string;
+  temporary: [string, Entry][];
   alarms: Alarm[];
   globals: [string | symbol, PropertyDescriptor][];
 }
@@ -81,7 +83,7 @@ function takeSnapshot(standIns: Variables): Snapshot {
   const added = Reflect.ownKeys(globalThis).filter((name) => !before.has(name));
   const globals = added.map((name): Snapshot["globals"][number] => [name, Reflect.getOwnPropertyDescriptor(globalThis, name) ?? {}]);
   for (const name of added) Reflect.deleteProperty(globalThis, name);
-  return { server, traces, outcome, variables, folder: working.folder, alarms: alarms.splice(0), globals };
+  return { server, traces, outcome, variables, folder: working.folder, temporary: takeTemporary(), alarms: alarms.splice(0), globals };
 }
 
 /** The secrets that it has looked for and not found. */
@@ -120,7 +122,8 @@ export function startInBuild(given: Launch): Started {
   return { listing, standIns, startsAnew: best.traces.flaw, usedNetwork: best.traces.usedNetwork, soughtSecrets: sought(best) };
 }
 
-function resume({ server, traces, variables, folder, alarms: own, globals }: Snapshot, granted: Variables, names: string[]): Server {
+function resume(snapshot: Snapshot, granted: Variables, names: string[]): Server {
+  const { server, traces, variables } = snapshot;
   for (const name of names) {
     const [then, value] = [traces.variables[name], granted[name] ?? fixed[name]];
     if (isStandIn(then) && isStandIn(value)) renames.set(then, value);
@@ -128,10 +131,11 @@ function resume({ server, traces, variables, folder, alarms: own, globals }: Sna
     else if (value !== then) delete variables[name];
   }
   for (const uuid of traces.uuids) renames.set(uuid, crypto.randomUUID());
-  for (const [name, descriptor] of globals) Reflect.defineProperty(globalThis, name, descriptor);
+  for (const [name, descriptor] of snapshot.globals) Reflect.defineProperty(globalThis, name, descriptor);
   source.variables = () => variables;
-  working.folder = folder;
-  alarms.push(...own);
+  working.folder = snapshot.folder;
+  restoreTemporary(snapshot.temporary);
+  alarms.push(...snapshot.alarms);
   server.resume();
   return server;
 }

@@ -40,7 +40,11 @@ export class Traces {
       return drawn;
     };
     const noteRandomness = (): void => void (this.flaw = "randomness");
-    Object.assign(crypto, { getRandomValues: noting(crypto, getRandomValues, noteRandomness), randomUUID: noting(crypto, randomUUID, (uuid) => this.uuids.push(uuid)) });
+    const noteUuid = launch.renames_uuids ? (uuid: string) => this.uuids.push(uuid) : noteRandomness;
+    Object.assign(crypto, {
+      getRandomValues: noting(crypto, getRandomValues, noteRandomness),
+      randomUUID: noting(crypto, randomUUID, noteUuid),
+    });
     Object.assign(crypto.subtle, { generateKey: noting(crypto.subtle, generateKey, noteRandomness) });
     variableSource.onRead = (name) => this.read.add(String(name));
     variableSource.onList = () => (this.#hasListedVariables = true);

@@ -47,7 +47,9 @@ export function readForm(bytes: Bytes, type: string): FormData {
   // Each character of the text stands where its byte does.
   const text = asLatin1(bytes);
   const delimiter = `\r\n--${boundary}`;
-  let start = `\r\n${text}`.indexOf(delimiter) + delimiter.length - "\r\n".length;
+  const first = `\r\n${text}`.indexOf(delimiter);
+  if (first < 0) throw new TypeError("The form is not valid");
+  let start = first + delimiter.length - "\r\n".length;
   while (!text.startsWith("--", start)) {
     const end = text.indexOf(delimiter, start);
     const headEnd = text.indexOf("\r\n\r\n", start);

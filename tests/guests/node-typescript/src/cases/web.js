@@ -57,6 +57,25 @@ export async function blobsAndForms() {
   ];
 }
 
+/** Each form is written and read back, whole and then cut short. */
+export async function seededForms({ below, bytes, many, text }) {
+  const parts = ["a", "é", "🦀", " ", '"', ";", "=", "--", "\r\n", "name="];
+  const describe = async ([name, value]) => [name, typeof value === "string" ? value : [value.name, hex(await value.arrayBuffer())]];
+  const answers = [];
+  for (const size of many(60, () => 1 + below(4))) {
+    const form = new FormData();
+    for (const name of many(size, () => `n${text(parts, 4)}`)) {
+      form.append(name, below(2) ? text(parts, 8) : new File([bytes(below(200))], `f${text(parts, 3)}`));
+    }
+    const written = new Response(form);
+    const body = await written.bytes();
+    const read = (part) => new Response(part, { headers: written.headers }).formData();
+    const cut = body.subarray(0, below(40) + body.length - 48);
+    answers.push(await Promise.all([...(await read(body))].map(describe)), await nameOfFailure(() => read(cut)));
+  }
+  return answers;
+}
+
 export async function bodies() {
   const request = new Request("https://example.com/a/../b#c", { method: "post", body: TEXT, redirect: "manual", credentials: "omit" });
   const clone = request.clone();

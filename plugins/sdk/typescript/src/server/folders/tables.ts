@@ -95,8 +95,7 @@ export class StoreTable implements Table {
     this.#onWrite();
     const key = KEY_PREFIX + path;
     const value = entry && encode(entry);
-    if (!value) asFileError(() => store.delete("caller", key));
-    else if (!entry.bytes) asFileError(() => store.set("caller", key, value));
+    if (value && !entry.bytes) asFileError(() => store.set("caller", key, value));
     else if (!asFileError(() => store.swap("caller", key, this.#read(path), value))) {
       this.#seen.delete(path);
       throw failure("busy");
