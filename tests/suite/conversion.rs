@@ -86,7 +86,11 @@ fn a_server_that_does_not_start_or_lists_other_words_changes_nothing() {
     for (start, settings, expected) in [
         ("console.error('Too \\x1b[31mmuch.'); process.exit(3)", "", "process.exit(3)"),
         ("await new Promise(() => setInterval(() => 0, 500))", "", "it gave no answer"),
-        ("load('child_' + 'process').execSync('ls')", "", "child_process.execSync cannot work in a component"),
+        (
+            "load('child_' + 'process').execSync('ls')",
+            "",
+            "the engine lacks. It said:\n  Error: child_process.execSync cannot work",
+        ),
         ("return process.arch", "", "These differ: the tool \"run\""),
         (
             "for (;;) kept[Math.random()] = new Uint8Array(1e6)",
@@ -214,7 +218,15 @@ fn installed(name: &str) -> Bay {
 
 #[test]
 fn the_filesystem_server_answers_as_under_node() {
-    in_own_network(|| installed("filesystem"), |bay| compare_published("filesystem", "compare", &bay));
+    in_own_network(
+        || installed("filesystem"),
+        |bay| {
+            let mut ungranted = bay.command(&["call", "list_directory", r#"{"path":"/notes"}"#]);
+            let called = Finished::of(ungranted.env("TOOLBAY_DIR", bay.path("servers/filesystem/wasm/plugins")), "");
+            assert_has(called.out + &called.err, r#"can allow it with "toolbay grant filesystem""#);
+            compare_published("filesystem", "compare", &bay);
+        },
+    );
 }
 
 #[test]

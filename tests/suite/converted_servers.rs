@@ -1,6 +1,7 @@
 //! What a converted server does once it is served.
 
 use crate::support::*;
+use std::os::unix::fs::PermissionsExt;
 use std::sync::LazyLock;
 
 fn converted(flags: &[&str], start: &str) -> (Bay, String) {
@@ -267,6 +268,28 @@ fn its_home_lasts_and_loses_no_change_in_silence() {
     bay.run(&["remove", EVALUATOR, "--delete-state"]).ok();
     bay.put(EVALUATOR, &std::fs::read(plain("").path("plugins/evaluator.wasm")).unwrap());
     assert_eq!(evaluate(&mut bay.client(), "return fs.readdirSync('.')"), "[]");
+}
+
+#[test]
+fn a_file_that_is_replaced_in_one_step_keeps_its_mode() {
+    let bay = plain("write = { '/out' = '../out' }\nread = { '/in' = '../in' }");
+    let modes =
+        [("out/key", 0o600), ("out/bin/script", 0o4750), ("out/own", 0o640), ("out/other", 0o666), ("in/a", 0o600)];
+    for (path, mode) in modes {
+        bay.write(path, "old");
+        std::fs::set_permissions(bay.path(path), PermissionsExt::from_mode(mode)).unwrap();
+    }
+    std::os::unix::fs::symlink("../in/a", bay.path("out/link")).unwrap();
+    let code = "fs.renameSync('/out/own', '/out/other');
+        return ['/out/key', '/out/bin/script', '/out/link', '/out/new', '/in/a'].map((path) => {
+            fs.writeFileSync('/out/draft', 'new');
+            try { fs.renameSync('/out/draft', path) } catch {}
+            return fs.readFileSync(path, 'utf8');
+        }).join()";
+    assert_eq!(evaluate(&mut bay.client(), code), "new,new,new,new,old");
+    let mode_of = |path| bay.path(path).symlink_metadata().unwrap().permissions().mode() & 0o7777;
+    assert_eq!(["out/key", "out/bin/script", "out/other", "in/a"].map(mode_of), [0o600, 0o750, 0o640, 0o600]);
+    assert_eq!(mode_of("out/link"), mode_of("out/new"));
 }
 
 #[test]

@@ -3,6 +3,8 @@
 
 mod listings;
 mod locks;
+#[cfg(unix)]
+mod modes;
 mod streams;
 mod tmp;
 mod tmp_folders;
@@ -37,6 +39,8 @@ pub struct OpenFiles {
     opened: Vec<Opened>,
     charge: Charge,
     locks: Locks,
+    #[cfg(unix)]
+    drafts: modes::Drafts,
     tmp: Option<Arc<Tmp>>,
 }
 
@@ -51,7 +55,15 @@ impl OpenFiles {
     fn new(config: &PluginConfig) -> Result<Box<Self>, Fault> {
         let mounts = config.settings.read.len() + config.settings.write.len();
         let charge = config.account.take_descriptors(mounts)?;
-        Ok(Box::new(Self { mounts, opened: Vec::new(), charge, locks: Locks::default(), tmp: None }))
+        Ok(Box::new(Self {
+            mounts,
+            opened: Vec::new(),
+            charge,
+            locks: Locks::default(),
+            #[cfg(unix)]
+            drafts: modes::Drafts::default(),
+            tmp: None,
+        }))
     }
 
     fn charge_one_more(&mut self) -> Result<(), Fault> {
@@ -169,6 +181,10 @@ async fn open(state: &mut State, (folder, follow, path, how, flags): OpenAt) -> 
             }
             if let Some(files) = &mut state.files {
                 files.opened.push(Opened { file, place, writes: flags.contains(DescriptorFlags::WRITE) });
+                #[cfg(unix)]
+                if how.contains(OpenFlags::CREATE) {
+                    files.drafts.note(place);
+                }
             }
         }
         Err(ErrorCode::NotPermitted | ErrorCode::ReadOnly) => {

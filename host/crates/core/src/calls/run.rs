@@ -250,7 +250,9 @@ impl Job {
             return vec![Denial::ReadOnlyDatabase];
         }
         let missed = self.config().ungranted().filter(|access| match access {
-            Access::Read(mount) | Access::Write(mount) => said.contains(mount) || said.contains("No such file"),
+            Access::Read(mount) | Access::Write(mount) => {
+                [mount, "No such file", "does not exist"].iter().any(|words| said.contains(words))
+            }
             Access::Env(name) | Access::Reveal(name) => said.contains(name) || said.contains("environment variable"),
             _ => false,
         });

@@ -1,5 +1,5 @@
 //! WASI's functions that can take room on a disk. Within `/tmp` each is charged first. Elsewhere they
-//! are WASI's own, but for streams and for the folders that are SQLite's locks.
+//! are WASI's own, but for streams, the mode of a replaced file, and the folders that are SQLite's locks.
 
 use super::{Returned, locks, streams};
 use crate::state::State;
@@ -114,7 +114,14 @@ async fn rename(state: &mut State, (old_folder, old_path, folder, path): RenameA
     if crosses_tmp(state, &old_folder, &folder)? {
         return Ok(Err(ErrorCode::CrossDevice));
     }
+    #[cfg(unix)]
+    let replaced = super::modes::Replaced::find(state, (&old_folder, &old_path), (&folder, &path)).await?;
     let renamed = state.filesystem().rename_at(old_folder, old_path, folder, path).await;
+    #[cfg(unix)]
+    if let Some(replaced) = replaced.filter(|_| renamed.is_ok()) {
+        // The file is in its place, also on a file system that has no modes.
+        _ = replaced.restore_mode().await;
+    }
     state.returned(renamed)
 }
 

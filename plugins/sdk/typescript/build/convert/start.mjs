@@ -19,8 +19,10 @@ import { bundleRuntime } from "./runtime.mjs";
 
 /** @param {string} lastWords */
 function notStarted(lastWords) {
+  const said = `It said:\n${lastWords.replace(/^/gm, "  ")}`;
+  if (lastWords.includes("cannot work in a component")) return `as it starts it uses a part of Node.js that the engine lacks. ${said}`;
   const cure = `If it lacks an argument or a variable, give that after -- or with --env. ${PROCESS_SANDBOX}`;
-  return `it did not start in the engine, where it has no network and no real secret. ${cure} It said:\n${lastWords.replace(/^/gm, "  ")}`;
+  return `it did not start in the engine, where it has no network and no real secret. ${cure} ${said}`;
 }
 
 /**
