@@ -214,9 +214,22 @@ impl Instance {
         }
         let cause = match error.downcast_ref() {
             Some(Trap::StackOverflow) => Some("its stack overflowed".into()),
+            Some(Trap::MemoryOutOfBounds) if is_below_stack(&error) => Some("its stack overflowed".into()),
             Some(Trap::UnreachableCodeReached) => None,
             _ => Some(visible(&shortened(&cause, 300)).into()),
         };
         Fault::Crashed { cause, last_words: self.store.data().report.output.lock().last_words() }
     }
+}
+
+/// Rust and C keep a second stack at the start of their memory, which may be full before the host's is.
+/// Its pointer then wraps around, to an address near 4 GiB.
+fn is_below_stack(error: &wasmtime::Error) -> bool {
+    const LARGEST_FRAME: u64 = 1 << 20;
+    let address = error.chain().find_map(|cause| {
+        let said = cause.to_string();
+        let (digits, _) = said.strip_prefix("memory fault at wasm address 0x")?.split_once(' ')?;
+        u64::from_str_radix(digits, 16).ok()
+    });
+    address.is_some_and(|address| address.abs_diff(1 << 32) <= LARGEST_FRAME)
 }
