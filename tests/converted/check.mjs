@@ -16,7 +16,7 @@ import { startSites } from "./sites.mjs";
 const [toolbay, folder, step, ...chosen] = process.argv.slice(2).map((word, index) => (index < 2 ? resolve(word) : word));
 const SANDBOXES = ["process", "wasm"];
 const CALLS = 2000;
-/** For the fresh instances of a server that each of them starts anew, which takes a second or more. */
+/** For the fresh instances of a server that each of them starts anew, which is slow. */
 const CALLS_THAT_START = 40;
 const SECRET = "the-real-secret";
 /** The second half of the calls may leave this much more resident than the first did. */
@@ -97,24 +97,32 @@ function checkRow({ row: [name, , expected], answer, requests }, server) {
   if (server.api && server.grant) assert.ok(requests.every(({ secretIn }) => secretIn.length > 0), `${name} sent no secret`);
 }
 
+function isFlat([before, after]) {
+  return after.memory - before.memory <= MOST_GROWTH_MIB && after.descriptors <= before.descriptors + 1;
+}
+
 /** So few handles are allowed that a leak of one in a hundred calls would show. */
 async function soak(side, server, sites, instances) {
   const client = await side.serve(server, sites, { instances: `"${instances}"`, handles: 24 });
   const row = server.calls.find(([name]) => name === server.repeated);
-  const calls = server.startsAnew && instances === "fresh" ? CALLS_THAT_START : CALLS;
-  const usages = [];
-  const start = performance.now();
-  for (let call = 1; call <= calls; call++) {
-    const { result, error } = await send(client, row);
-    assert.ok(result && !result.isError, `call ${call} in a ${instances} instance: ${JSON.stringify(result ?? error)}\n${client.log}`);
-    if (call % (calls / 2) === 0) usages.push(client.usage());
-    sites.seen.length = client.notices.length = 0;
+  const half = (server.startsAnew && instances === "fresh" ? CALLS_THAT_START : CALLS) / 2;
+  let calls = 0;
+  async function usageAfterHalf() {
+    for (const end = calls + half; calls < end; calls++) {
+      const { result, error } = await send(client, row);
+      assert.ok(result && !result.isError, `call ${calls} in a ${instances} instance: ${JSON.stringify(result ?? error)}\n${client.log}`);
+      sites.seen.length = client.notices.length = 0;
+    }
+    return client.usage();
   }
+  const start = performance.now();
+  let usages = [await usageAfterHalf(), await usageAfterHalf()];
+  // A heap grows until its first collection, which may come this late. A leak would go on.
+  if (!isFlat(usages)) usages = [usages[1], await usageAfterHalf()];
   const each = (performance.now() - start) / calls;
   await client.stop();
-  const [half, whole] = usages;
-  assert.ok(whole.memory - half.memory <= MOST_GROWTH_MIB && whole.descriptors <= half.descriptors + 1, `${instances}: ${JSON.stringify(usages)}`);
-  return `${calls} ${instances}, ${each.toFixed(1)} ms, ${half.memory} then ${whole.memory} MiB`;
+  assert.ok(isFlat(usages), `${instances}: ${JSON.stringify(usages)}`);
+  return `${calls} ${instances}, ${each.toFixed(1)} ms, ${usages[0].memory} then ${usages[1].memory} MiB`;
 }
 
 async function compare(name, server) {

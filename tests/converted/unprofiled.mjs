@@ -54,7 +54,7 @@ export const sentry = {
 
 export const gitlab = {
   source: "@zereight/mcp-gitlab",
-  flags: ["--secret", "GITLAB_PERSONAL_ACCESS_TOKEN"],
+  flags: ["--secret", "GITLAB_PERSONAL_ACCESS_TOKEN", "--env", "GITLAB_DISABLE_VERSION_CHECK=true"],
   startsAnew: true,
   unused: "@zereight/mcp-gitlab",
   grant: standIn("GITLAB_PERSONAL_ACCESS_TOKEN", "https://gitlab.com"),

@@ -11,9 +11,8 @@ const TO_PLUGIN: Measure = Measure::Cost("Build and compile of a new project, s"
 
 fn run(folder: &Folder, args: &[&str]) {
     let mut command = folder.command(args);
-    assert!(
-        command.current_dir(folder.path("")).stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap().success()
-    );
+    command.current_dir(folder.path("")).stdout(Stdio::null()).stderr(Stdio::null());
+    assert!(command.status().unwrap().success());
 }
 
 pub fn typescript(figures: &mut Figures, plan: &Plan) {

@@ -22,7 +22,7 @@ impl Binary {
     }
 
     pub fn path(self) -> PathBuf {
-        self.given().unwrap_or_else(|| "target/release/toolbay".into())
+        std::path::absolute(self.given().unwrap_or_else(|| "target/release/toolbay".into())).unwrap()
     }
 
     /// A compile cache that lasts from one run to the next, and that the other binary never sees.
