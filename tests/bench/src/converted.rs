@@ -5,6 +5,7 @@
 use crate::figures::{Bound, Figures, Measure};
 use crate::folder::Folder;
 use crate::plan::{Binary, Plan, in_turn};
+use crate::servers::start_and_list;
 use crate::stdio::{Client, Work};
 use serde_json::json;
 use std::fs;
@@ -12,7 +13,6 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Instant;
 
 const TO_LIST: Measure = Measure::Cost("Start to a tool list, ms");
 const CPU: Measure = Measure::Cost("CPU for a call, µs");
@@ -130,14 +130,6 @@ fn under_node(server: &Server, home: &Folder) -> Command {
     command
 }
 
-/// Returns the client, and the milliseconds until it had the list.
-fn start_and_list(command: &mut Command) -> (Client, f64) {
-    let start = Instant::now();
-    let mut client = Client::start(command);
-    assert!(!client.request("tools/list", json!({}))["tools"].as_array().unwrap().is_empty());
-    (client, start.elapsed().as_secs_f64() * 1e3)
-}
-
 fn cpu_for_a_call(client: &mut Client, work: &Work, calls: usize) -> f64 {
     let before = client.process.cpu_ms();
     for _ in 0..calls {
@@ -154,14 +146,14 @@ fn one_server(figures: &mut Figures, plan: &Plan, server: &Server) {
         _ => fresh.command(&["serve"]),
     };
     let labels = ["under Node", "reused", "fresh"].map(|side| format!("{}, {side}", server.name));
-    let mut clients = [0, 1, 2].map(|side| start_and_list(&mut command(side)).0);
+    let mut clients = [0, 1, 2].map(|side| start_and_list(&mut command(side), 1).0);
     // Node compiles what it runs often.
     for client in &mut clients[..2] {
         cpu_for_a_call(client, &server.work, WARM_UP_CALLS);
     }
     for round in 0..plan.rounds {
         for &side in in_turn(&[0, 2], round) {
-            figures.add(Binary::Measured, TO_LIST, &labels[side], start_and_list(&mut command(side)).1);
+            figures.add(Binary::Measured, TO_LIST, &labels[side], start_and_list(&mut command(side), 1).1);
         }
         for &side in in_turn(&[0, 1, 2], round) {
             figures.add(Binary::Measured, CPU, &labels[side], cpu_for_a_call(&mut clients[side], &server.work, CALLS));
@@ -189,11 +181,11 @@ fn all_five(figures: &mut Figures, plan: &Plan) {
     let folders = ["fresh", "reused"].map(|instances| (instances, folder_with(&SERVERS, instances)));
     Binary::Measured.forget_pages();
     for _ in 0..plan.rounds {
-        let start = |server: &[Server]| called(start_and_list(&mut under_node(&server[0], &folders[0].1)).0, server);
+        let start = |server: &[Server]| called(start_and_list(&mut under_node(&server[0], &folders[0].1), 1).0, server);
         let bare: Vec<_> = SERVERS.chunks(1).map(start).collect();
         add_memory(figures, "Node", &bare);
         for (instances, folder) in &folders {
-            let client = called(start_and_list(&mut folder.command(&["serve"])).0, &SERVERS);
+            let client = called(start_and_list(&mut folder.command(&["serve"]), 1).0, &SERVERS);
             add_memory(figures, instances, &[client]);
         }
     }

@@ -83,7 +83,7 @@ fn under_sandbox_runtime(settings: &str, line: &[impl AsRef<std::ffi::OsStr>], s
 }
 
 /// Returns the client, and the milliseconds until it had the list.
-fn start_and_list(command: &mut Command, least_tools: usize) -> (Client, f64) {
+pub fn start_and_list(command: &mut Command, least_tools: usize) -> (Client, f64) {
     let start = Instant::now();
     let mut client = Client::start(command);
     let tools = client.request("tools/list", json!({}))["tools"].as_array().unwrap().len();
