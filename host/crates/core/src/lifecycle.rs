@@ -9,6 +9,10 @@ use tokio_util::task::TaskTracker;
 /// How long abandoned work gets to say that it was abandoned.
 const LAST_WORDS: Duration = Duration::from_secs(2);
 
+/// How long a host that has ended all its work waits for its disk. Removing some thousand folders takes
+/// seconds where the disk is busy.
+const LAST_CHORES: Duration = Duration::from_secs(30);
+
 const BEAT_SECONDS: u64 = 3;
 
 /// When the chores that come round every few seconds are next due. They keep to one beat, since waking
@@ -27,6 +31,8 @@ pub struct Lifecycle {
     pub abandon: CancellationToken,
     pub requests: TaskTracker,
     pub tasks: TaskTracker,
+    /// What the host has left to remove or to write once its calls have ended.
+    pub chores: TaskTracker,
 }
 
 impl Lifecycle {
@@ -40,8 +46,16 @@ impl Lifecycle {
         self.stopping.cancel();
         self.requests.close();
         self.tasks.close();
+        self.chores.close();
         _ = timeout(patience, self.requests.wait()).await;
         self.abandon.cancel();
+        self.ended().await;
+        _ = timeout(LAST_CHORES, self.chores.wait()).await;
+    }
+
+    /// Returns once the host's requests and tasks have been abandoned, and have had their last words.
+    pub async fn ended(&self) {
+        self.abandon.cancelled().await;
         _ = timeout(LAST_WORDS, async { tokio::join!(self.requests.wait(), self.tasks.wait()) }).await;
     }
 }

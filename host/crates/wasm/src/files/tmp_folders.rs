@@ -50,7 +50,7 @@ impl TmpFolders {
             Arc::new(Self { parent, own: Mutex::default(), last_sweep: Mutex::default(), removing: RwLock::default() });
         let abandoned = lifecycle.abandon.clone();
         let weak = Arc::downgrade(&folders);
-        lifecycle.tasks.spawn(async move {
+        lifecycle.chores.spawn(async move {
             abandoned.cancelled().await;
             let Some(folders) = weak.upgrade() else { return };
             let Some(own) = folders.own.lock().take() else { return };
