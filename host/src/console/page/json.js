@@ -9,7 +9,8 @@ const json = JSON;
  * @returns {unknown}
  */
 export function parseExactly(text) {
-  return JSON.parse(text, keepDigits);
+  // A reviver makes parsing several times slower, and most answers have no use for it.
+  return /(?<!\w)\d{16}/.test(text) ? JSON.parse(text, keepDigits) : JSON.parse(text);
 }
 
 /**

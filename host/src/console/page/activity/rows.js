@@ -158,6 +158,11 @@ function detailsOf(entry, history) {
     ]),
     entry.arguments !== undefined && excerpt("Arguments, from the caller", entry.arguments),
     entry.result !== undefined && excerpt("Result, from the plugin", entry.result),
-    unkept && el("p", { class: "hint" }, `The history is set to keep no ${unkept}.`),
+    unkept &&
+      el(
+        "p",
+        { class: "hint" },
+        prose(`The history keeps no ${unkept}. \`[server.history]\` in the settings can turn that on.`),
+      ),
   ];
 }

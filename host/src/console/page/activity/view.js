@@ -66,11 +66,17 @@ export function activityView() {
     const range =
       listed.length > 0 ? `${number(page * PAGE + 1)}–${number(last)} of ${number(listed.length)}${cut}` : "No records";
     return [
-      el("span", { class: "muted small range" }, range),
-      arrived > 0 && button(`Show ${number(arrived)} new`, showNewest, { class: "button primary", "data-key": "new" }),
+      el("span", { class: "muted small range", tabindex: -1 }, range),
+      arrived > 0 && button(`Show ${number(arrived)} new`, catchUp, { class: "button primary", "data-key": "new" }),
       button("Newer", () => turn(-1), { "aria-disabled": page === 0 && "true" }),
       button("Older", () => turn(1), { "aria-disabled": last === listed.length && "true" }),
     ];
+  }
+
+  /** The button that asks for this goes away, so the focus moves to its neighbour first. */
+  function catchUp() {
+    bar.querySelector("span")?.focus();
+    showNewest();
   }
 
   /** @param {number} step */
@@ -102,7 +108,11 @@ export function activityView() {
 
 /** @param {State} state */
 function historyNotices({ history, settings_file }) {
-  const advice = ["No calls are being recorded. Turn the history on in ", el("code", {}, settings_file), "."];
+  const advice = [
+    prose("To record calls, set `enabled = true` under `[server.history]` in "),
+    el("code", {}, settings_file),
+    ", and start the hosts again.",
+  ];
   return [
     live.historyProblem && notice("bad", "The history cannot be read", prose(live.historyProblem)),
     !history.enabled && notice("info", "The history is off", advice),
