@@ -1,4 +1,4 @@
-//! Embeds the WIT, the SDKs and the project templates, which lie outside this crate.
+//! Embeds the console's page, and the WIT, the SDKs and the project templates, which lie outside this crate.
 //!
 //! A checkout reads them in place. `cargo package` takes only what is under the crate, and skips
 //! folders that hold a `Cargo.toml`, so `bundle/` links to each part and a package has those copies.
@@ -33,7 +33,13 @@ fn main() -> io::Result<()> {
         println!("cargo::rerun-if-changed={}", source(part).display());
         list(&source(part), part.1, &mut files)?;
     }
-    fs::write(folder("OUT_DIR").join("bundle.rs"), format!("&[{files}]"))
+    fs::write(folder("OUT_DIR").join("bundle.rs"), format!("&[{files}]"))?;
+
+    let page = root.join("src/console/page");
+    println!("cargo::rerun-if-changed={}", page.display());
+    let mut files = String::new();
+    list(&page, "", &mut files)?;
+    fs::write(folder("OUT_DIR").join("page.rs"), format!("&[{files}]"))
 }
 
 fn list(source: &Path, name: &str, files: &mut String) -> io::Result<()> {

@@ -1,26 +1,30 @@
 //! The command line: one file for each command.
 
+mod approvals;
 mod build;
 mod call;
 mod check;
 mod compile;
 mod connect;
-mod converter;
+mod console;
+pub mod converter;
 mod dev;
 mod doctor;
 mod grant;
 mod import;
 mod install;
 mod list;
+mod log;
 mod login;
 mod new;
 mod project;
 mod prompt;
+mod publish;
 mod read;
-mod refusal;
 mod remove;
 mod request;
 mod restore;
+mod rollback;
 mod search;
 mod serve;
 mod terminal;
@@ -41,6 +45,7 @@ const EXAMPLES: &str = "Examples:
   toolbay build hello                     Build it into the plugin folder
   toolbay call greet '{\"name\":\"Ada\"}'     Try one of its tools
   toolbay grant hello                     Review what it asks for
+  toolbay console                         Watch and manage it all in a browser
   toolbay connect claude-code             Let a client use the folder";
 
 /// An MCP server whose tools, resources and prompts are sandboxed WebAssembly components in a folder
@@ -66,7 +71,12 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Serve(serve::Args),
+    Console(console::Args),
     List(list::Args),
+    Log(log::Args),
+    Approvals(approvals::List),
+    Approve(approvals::Approve),
+    Deny(approvals::Deny),
     Call(call::Args),
     Read(read::Args),
     Prompt(prompt::Args),
@@ -80,7 +90,9 @@ enum Command {
     #[command(after_help = "Example:\n  TOOLBAY_HOME=/var/lib/toolbay toolbay compile --dir /plugins")]
     Compile,
     Install(install::Args),
+    Rollback(rollback::Args),
     Remove(remove::Args),
+    Publish(publish::Args),
     Search(search::Args),
     Login(login::Args),
     Logout(login::Logout),
@@ -125,6 +137,11 @@ async fn run_command(command: Command, place: Place) -> Result<ExitCode> {
     match command {
         Command::Serve(args) => serve::run(place, args, async {}).await?,
         Command::List(args) => list::run(place, args).await?,
+        Command::Console(args) => console::run(place, args).await?,
+        Command::Log(args) => log::run(place, args).await?,
+        Command::Approvals(args) => approvals::list(place, args).await?,
+        Command::Approve(args) => approvals::approve(place, args).await?,
+        Command::Deny(args) => approvals::deny(place, args).await?,
         Command::Call(args) => return call::run(place, args).await,
         Command::Read(args) => read::run(place, args).await?,
         Command::Prompt(args) => prompt::run(place, args).await?,
@@ -136,6 +153,8 @@ async fn run_command(command: Command, place: Place) -> Result<ExitCode> {
         Command::Grant(args) => grant::run(place, args).await?,
         Command::Compile => compile::run(place).await?,
         Command::Install(args) => install::run(place, args).await?,
+        Command::Rollback(args) => rollback::run(place, args).await?,
+        Command::Publish(args) => publish::run(place, args).await?,
         Command::Remove(args) => remove::run(place, args).await?,
         Command::Connect(args) => connect::run(place, args)?,
         Command::Import(args) => import::run(place, args).await?,
@@ -166,8 +185,12 @@ fn run(cli: Cli) -> Result<ExitCode> {
         }
         // It starts each server before its grants too, and quotes what matters of a failure.
         Command::Import(_) => Log::start(cli.log_format, "error", traces::Export::default())?,
+        // Its page shows the rest.
+        Command::Console(_) => Log::start(cli.log_format, "toolbay::operator=warn,error", traces::Export::default())?,
         // These say themselves what went wrong. An author still wants to see a plugin's output.
-        _ => Log::start(cli.log_format, "toolbay::plugin=info,error", traces::Export::default())?,
+        _ => {
+            Log::start(cli.log_format, "toolbay::plugin=info,toolbay::operator=info,error", traces::Export::default())?
+        }
     };
     spare_address_space();
     map_large_blocks();

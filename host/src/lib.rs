@@ -5,10 +5,15 @@
 //! a [`Server`], and mount its [`HttpService`] in axum or hyper. `examples/embed.rs` shows all three.
 
 mod cli;
+mod console;
+mod conversation;
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub mod fuzz;
 mod housekeeping;
+mod launchers;
+mod refusal;
+mod sentences;
 mod server;
 mod telemetry;
 mod wiring;

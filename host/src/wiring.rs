@@ -8,9 +8,11 @@ use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::Notify;
 use toolbay_core::admin::Admin;
+use toolbay_core::approvals::Approvals;
 use toolbay_core::calls::{self, Announcer, Pipeline};
 use toolbay_core::catalog::status::Health;
 use toolbay_core::catalog::{Catalog, LiveCatalog, Stage};
+use toolbay_core::history::History;
 use toolbay_core::lifecycle::Lifecycle;
 use toolbay_core::limits::Limits;
 use toolbay_core::model::{ListKind, Notice};
@@ -48,6 +50,8 @@ pub struct Wired {
     /// All the settings, as they are applied.
     pub settings: Arc<Applied>,
     pub store: Arc<Store>,
+    pub history: Arc<History>,
+    pub approvals: Arc<Approvals>,
     pub intake: Arc<Intake>,
     pub folders: Arc<Folders>,
     pub catalog: Arc<LiveCatalog>,
@@ -98,9 +102,12 @@ fn wire(mut paths: Paths, needs: Needs, patience: Duration) -> Result<(Wired, Un
     paths.store_files = store.files();
     toolbay_core::trust::extra_roots(server.ca_file.as_deref())?;
 
-    let limits = Limits::new(server.clone());
+    toolbay_core::consoles::avoid_those_of(&paths.state);
 
-    let telemetry = Arc::new(Telemetry::new(&server, makes_calls)?);
+    let limits = Limits::new(server.clone());
+    let history = History::new(store.clone(), server.history.clone());
+    let approvals = Approvals::new(store.clone(), history.clone(), server.clone());
+    let telemetry = Arc::new(Telemetry::new(&server, history.clone(), makes_calls)?);
     let folders = Arc::new(Folders::new(&paths));
     let catalog = Arc::<LiveCatalog>::default();
     let notices = Arc::<Notices>::default();
@@ -136,11 +143,13 @@ fn wire(mut paths: Paths, needs: Needs, patience: Duration) -> Result<(Wired, Un
         store: store.clone(),
         notices: notices.clone(),
         lifecycle: lifecycle.clone(),
+        approvals: approvals.clone(),
         sealer,
         observer: telemetry.clone(),
     });
     let service = Service::new(toolbay_mcp::Parts {
         pipeline: pipeline.clone(),
+        history: history.clone(),
         logins: logins.clone(),
         catalog: catalog.clone(),
         limits: limits.clone(),
@@ -156,6 +165,7 @@ fn wire(mut paths: Paths, needs: Needs, patience: Duration) -> Result<(Wired, Un
         rescan: rescan.clone(),
         stop: lifecycle.abandon.clone(),
         logins: logins.clone(),
+        history: history.clone(),
         pipeline,
         limits,
         notices,
@@ -165,6 +175,8 @@ fn wire(mut paths: Paths, needs: Needs, patience: Duration) -> Result<(Wired, Un
         paths,
         server,
         store,
+        history,
+        approvals,
         intake,
         folders,
         catalog,
@@ -195,6 +207,7 @@ impl Wired {
     pub fn load_later(paths: Paths, needs: Needs) -> Result<(Self, impl Future<Output = Arc<Catalog>>)> {
         let (wired, Unstarted { registry, settings, .. }) = wire(paths, needs, COMMANDS_PATIENCE)?;
         wired.carry_notices(&registry.notices);
+        wired.history.keep_writing(&wired.lifecycle);
         let catalog = wired.catalog.clone();
         let load = async move {
             tokio::spawn(Registry::new(registry, settings, false).run());
@@ -204,15 +217,25 @@ impl Wired {
         Ok((wired, load))
     }
 
+    /// For a command.
     pub fn admin(&self) -> Admin {
-        Admin::new(
-            self.paths.clone(),
-            self.server.clone(),
-            self.store.clone(),
-            self.intake.clone(),
-            self.servers.clone(),
-            self.logins.clone(),
-        )
+        self.admin_by("command")
+    }
+
+    /// The history says by which `means` each change was made, and by which user.
+    pub fn admin_by(&self, means: &str) -> Admin {
+        let user = ["USER", "LOGNAME", "USERNAME"].into_iter().find_map(|name| std::env::var(name).ok());
+        Admin {
+            paths: self.paths.clone(),
+            server: self.server.clone(),
+            store: self.store.clone(),
+            intake: self.intake.clone(),
+            servers: self.servers.clone(),
+            logins: self.logins.clone(),
+            history: self.history.clone(),
+            approvals: self.approvals.clone(),
+            by: format!("{} ({means})", user.as_deref().unwrap_or("the operator")),
+        }
     }
 
     /// Serves clients, and follows the folder. It counts as loading until the folder is `filled`.
@@ -238,6 +261,7 @@ impl Wired {
         let store = wired.store.clone();
         wired.lifecycle.spawn(async move { store.maintain().await });
         wired.carry_notices(&registry.notices);
+        wired.history.keep_writing(&wired.lifecycle);
         wired.lifecycle.spawn(crate::housekeeping::run(
             wired.intake.kinds.clone(),
             registry.limits.clone(),
@@ -297,7 +321,7 @@ fn problem_in(catalog: &Catalog) -> Option<&'static str> {
     } else if catalog.statuses.iter().any(|status| status.state == Health::Absent && status.problem.is_some()) {
         Some("the name of a plugin's table looks like a slip")
     } else if catalog.plugins.values().any(|plugin| !plugin.stray_guards().is_empty()) {
-        Some("`hide` or `tool_scopes` names something that its plugin does not offer")
+        Some("`hide`, `tool_scopes` or `approve` names something that its plugin does not offer")
     } else {
         None
     }

@@ -5,7 +5,6 @@ use super::{Place, terminal};
 use anyhow::{Context, Result};
 use serde_json::Value;
 use std::process::ExitCode;
-use toolbay_core::model::TaskSupport;
 use toolbay_mcp::local::{Params, param};
 
 /// Call one tool, and answer its questions at a terminal; the exit status is 1 on an error result
@@ -29,9 +28,7 @@ pub async fn run(place: Place, args: Args) -> Result<ExitCode> {
     let mut session = Session::start(place, "toolbay call").await?;
     let catalog = session.host.catalog.now().clone();
     let tool = catalog.tools.get(&args.tool);
-    if tool.is_some_and(|entry| entry.tool().task == TaskSupport::Always) {
-        session.allow_tasks();
-    }
+    session.conversation.allow_tasks_if_needed_by(tool);
     let result = match session.finish("tools/call", params).await {
         Ok(result) => result,
         Err(error) if tool.is_none() => {

@@ -2,19 +2,25 @@
 
 mod clients;
 pub mod formats;
+mod remote;
 
 pub use clients::{Client, Syntax};
 
 use super::{Place, terminal};
 use anyhow::{Context, Result};
 
+use remote::Remote;
 use std::path::Path;
 use toolbay_core::paths;
 use toolbay_core::settings::{Settings, ToolSearch};
 
 /// Add Toolbay to a client's settings
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  toolbay connect claude-code\n  toolbay connect codex --tool-search --print")]
+#[command(after_help = "Examples:
+  toolbay connect claude-code
+  toolbay connect codex --tool-search --print
+  toolbay connect cursor --project --dir ./plugins
+  toolbay connect vscode --project --url https://tools.example.com/mcp --token-env TOOLBAY_TOKEN")]
 pub struct Args {
     client: Client,
 
@@ -22,9 +28,17 @@ pub struct Args {
     #[arg(long)]
     print: bool,
 
-    /// Write to this folder's settings, not the user's; VS Code's are always the folder's
+    /// Write to this folder's settings, not the user's, in a form that colleagues can use
     #[arg(long)]
     project: bool,
+
+    /// Point the client at this server, in place of a plugin folder
+    #[arg(long, conflicts_with = "tool_search")]
+    url: Option<url::Url>,
+
+    /// The variable in which each person has their token for that server
+    #[arg(long, requires = "url", value_name = "VAR")]
+    token_env: Option<String>,
 
     /// Serve with --tool-search, for a client that ignores changes to the list of tools
     #[arg(long)]
@@ -57,6 +71,18 @@ impl Entry {
             flags: Vec::new(),
             home: clients::folder_in("TOOLBAY_HOME")?.as_deref().map(text).transpose()?,
         })
+    }
+
+    /// Names nothing of this machine, if the plugin folder is within the project. Returns whether it is.
+    fn make_portable(&mut self, client: Client) -> Result<bool> {
+        let project = paths::real(&std::env::current_dir()?);
+        let folder = paths::real(Path::new(&self.folder));
+        let Ok(within) = folder.strip_prefix(project) else { return Ok(false) };
+        let steps = within.iter().map(|step| step.to_string_lossy().into_owned());
+        self.folder = [client.project_root().into()].into_iter().chain(steps).collect::<Vec<_>>().join("/");
+        self.command = "toolbay".into();
+        self.home = None;
+        Ok(true)
     }
 
     fn searches_tools(&self) -> bool {
@@ -96,16 +122,22 @@ impl Entry {
 }
 
 pub fn run(place: Place, args: Args) -> Result<()> {
+    let file = if args.project { args.client.project_file()? } else { args.client.user_file()? };
+    if let Some(url) = &args.url {
+        let remote = Remote::new(&args.name, args.client, url.clone(), args.token_env.clone())?;
+        return put(&file, &args, &remote.what_it_offers(), |text| remote.added_to(text));
+    }
     let settings = Settings::load(&place.paths.settings)?;
     let mut entry = Entry::new(&args.name, &place.paths.plugins)?;
     entry.flags.extend(args.tool_search.then(|| "--tool-search".into()));
-    let file = if args.project { args.client.project_file()? } else { args.client.user_file()? };
-    if args.print {
-        terminal::remark(&format!("For {}:", file.display()));
-        terminal::print_raw(&entry.added_to("", args.client)?)?;
-    } else {
-        write(&file, &mut entry, args.client)?;
+    let is_portable = args.project && entry.make_portable(args.client)?;
+    let offered = format!("what is in {}", place.paths.plugins.display());
+    put(&file, &args, &offered, |text| entry.added_to(text, args.client))?;
+    if !args.print {
         _ = std::fs::create_dir_all(&place.paths.plugins);
+    }
+    if args.project {
+        advise_on_sharing(is_portable, args.client);
     }
     warn_of_variables(&settings);
     let searches_tools = entry.searches_tools() || settings.server.tool_search != ToolSearch::Off;
@@ -117,13 +149,18 @@ pub fn run(place: Place, args: Args) -> Result<()> {
     Ok(())
 }
 
-fn write(file: &Path, entry: &mut Entry, client: Client) -> Result<()> {
+/// Prints the entry, or writes it to the file. `add` gives a file's text with the entry in it.
+fn put(file: &Path, args: &Args, offered: &str, mut add: impl FnMut(&str) -> Result<String>) -> Result<()> {
+    if args.print {
+        terminal::remark(&format!("For {}:", file.display()));
+        return terminal::print_raw(&add("")?);
+    }
     let old = paths::read_optional(file)?.unwrap_or_default();
-    let new = entry.added_to(&old, client).map_err(|error| {
-        let reason = if error.is::<formats::RemoteEntry>() {
-            format!("its entry {:?} is for a server at a URL", entry.name)
-        } else {
-            "it cannot be understood; --print shows what to add".into()
+    let new = add(&old).map_err(|error| {
+        let reason = match error.downcast_ref() {
+            Some(formats::OtherEntry::Remote) => format!("its entry {:?} is for a server at a URL", args.name),
+            Some(formats::OtherEntry::Local) => format!("its entry {:?} starts a program", args.name),
+            None => "it cannot be understood; --print shows what to add".into(),
         };
         error.context(format!("{} is left as it is, as {reason}", file.display()))
     })?;
@@ -134,10 +171,24 @@ fn write(file: &Path, entry: &mut Entry, client: Client) -> Result<()> {
     let real_file = file.canonicalize().unwrap_or_else(|_| file.into());
     paths::write_shared(&real_file, new.as_bytes())?;
     terminal::print(&format!(
-        "Wrote Toolbay's entry in {}. Restart the client, and it offers what is in {}.",
-        file.display(),
-        entry.folder
+        "Wrote Toolbay's entry in {}. Restart the client, and it offers {offered}.",
+        file.display()
     ))
+}
+
+fn advise_on_sharing(is_portable: bool, client: Client) {
+    if !is_portable {
+        return terminal::remark(
+            "The entry names paths of this machine, so colleagues cannot use it. For them, keep the plugins within the project and name that folder with --dir, or give --url.",
+        );
+    }
+    terminal::remark("Colleagues need `toolbay` on their PATH, and run `toolbay install` on that folder once.");
+    if client.project_root() == "." {
+        terminal::remark("This client finds the folder only when it is started in the project's root.");
+    }
+    if which::which("toolbay").is_err() {
+        terminal::remark("Warning: `toolbay` is not on your own PATH, so the client will not find it.");
+    }
 }
 
 fn warn_of_variables(settings: &Settings) {

@@ -4,9 +4,10 @@ mod additions;
 mod questions;
 pub mod screen;
 
-use super::{Place, refusal, terminal};
+use super::{Place, terminal};
+use crate::refusal;
 use crate::wiring::{Needs, Wired};
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use toolbay_core::admin::{Admin, Choices, Operator, Unattended};
 use toolbay_core::kind::NotStarted;
 use toolbay_core::settings::Origin;
@@ -71,14 +72,14 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
     let name = args.name.as_str();
     let worded = |error| refusal::worded(name, error);
     if args.revoke {
-        if Admin::revoke(&place.paths, name).await.map_err(worded)? {
-            let forgotten =
-                async { Wired::open(place.paths, Needs::Store(place.store))?.admin().logout(name).await }.await;
-            if let Err(error) = forgotten {
-                terminal::remark(&format!(
-                    "Warning: its tokens are no longer used, but remain until `toolbay logout {name}`: {error:#}"
-                ));
-            }
+        let before = Admin::revoke(&place.paths, name).await.map_err(worded)?;
+        let followed = async {
+            let host = Wired::open(place.paths, Needs::Store(place.store));
+            let host = host.context("the history lacks this revoke, and the tokens of any login remain")?;
+            host.admin().follow_revoke(name, &before).await
+        };
+        if let Err(error) = followed.await {
+            terminal::remark(&format!("Warning: {error:#}"));
         }
         return terminal::print(&format!("{name} is granted nothing now."));
     }
@@ -93,9 +94,9 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
         variables: args.env,
         secret_variables: args.secret_env,
         secret_files: args.secret_file,
-        additions: Vec::new(),
         declined: args.decline,
         no_pin: args.no_pin,
+        ..Choices::default()
     };
     args.additions.add_to(&mut choices);
     let operator: &mut dyn Operator = if args.yes { &mut Unattended } else { &mut questions::AtTerminal };

@@ -7,7 +7,6 @@
 //! | `lists` | Where a client keeps its servers, and which it has switched off |
 //! | `edits` | Reading such a file, and taking entries out of it or putting them back |
 //! | `entry`, `variables` | What an entry means to its client |
-//! | `launchers` | What `npx`, `uvx` and their kin would run |
 //! | `secrets` | Telling a secret from a setting |
 //! | `plan`, `shown` | The plugin and the grants that an entry comes to, and those in words |
 //! | `bring` | Installing, granting and trying one |
@@ -17,7 +16,6 @@ mod bring;
 mod edits;
 mod entry;
 mod journal;
-mod launchers;
 mod lists;
 mod plan;
 mod secrets;

@@ -1,7 +1,8 @@
 //! `toolbay install`.
 
-use super::{Place, converter, refusal, terminal};
+use super::{Place, converter, terminal};
 use crate::wiring::{Needs, Wired};
+use crate::{refusal, sentences};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
@@ -106,12 +107,12 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
         terminal::remark(&format!("Installing {reference}..."));
     }
     let installed = host.admin().install(&install, &progress_bar()?, || ask_about_state(&name)).await;
-    terminal::print(&outcome(&name, installed.map_err(|error| refusal::worded(&name, error))?))
+    terminal::print(&outcome(&name, &installed.map_err(|error| refusal::worded(&name, error))?))
 }
 
 /// Also returns the name that it gets unless another is given.
 async fn source_of(reference: &str, given: ServerSource, host: &Wired) -> Result<(Source, String)> {
-    if let Some(listed) = reference.strip_prefix("registry:").filter(|_| !names_oci_host(reference)) {
+    if let Some(listed) = Directory::name_in(reference) {
         let entry = Directory::new(&host.server)?.entry(listed).await?;
         let server = entry.source(given).with_context(|| format!("cannot install {reference}"))?;
         let status = if entry.status == "active" { String::new() } else { format!(" It is {}.", entry.status) };
@@ -181,11 +182,6 @@ async fn is_converted_instead(server: &ServerSource, name: &str, host: &Wired) -
     Ok(true)
 }
 
-/// As in `registry:5000/team/notes`.
-fn names_oci_host(reference: &str) -> bool {
-    reference.split([':', '/']).nth(1).is_some_and(|port| port.parse::<u16>().is_ok())
-}
-
 fn ask_about_state(name: &str) -> Result<Option<StateChoice>> {
     let question =
         format!("An earlier plugin named {name} left state. Type `keep` to give it to this one, or `delete`:");
@@ -196,27 +192,21 @@ fn ask_about_state(name: &str) -> Result<Option<StateChoice>> {
     })
 }
 
-fn outcome(name: &str, Installed { digest, standing, failure, needs_met, remarks }: Installed) -> String {
+fn outcome(name: &str, installed: &Installed) -> String {
+    let digest = installed.digest;
     let grant = format!("\n  toolbay grant {name}");
     let held_back = format!("so this version is held back until you review it:{grant}");
-    let standing = match standing {
+    let standing = match installed.standing {
         Standing::Serving => format!("Installed {name} ({digest})."),
         Standing::Ungranted => {
             format!("Installed {name} ({digest}). It is granted nothing; review what it asks for with:{grant}")
         }
         Standing::HeldForGrants => format!("Fetched {name} ({digest}). It has grants, {held_back}"),
         Standing::HeldForGuards => {
-            format!("Fetched {name} ({digest}). It lacks a name in `hide` or `tool_scopes`, {held_back}")
+            format!("Fetched {name} ({digest}). It lacks a name in `hide`, `tool_scopes` or `approve`, {held_back}")
         }
     };
-    let mut lines = remarks;
-    if needs_met.reused {
-        lines.push(format!(r#"It must remember its calls, so [plugin.{name}] now has `instances = "reused"`."#));
-    }
-    if needs_met.serial {
-        lines.push(format!("It must take its calls in turn, so [plugin.{name}] now has `concurrency = 1`."));
-    }
-    lines.extend(failure.map(|failure| format!("With no grants, {}", failure.in_lines())));
+    let mut lines = sentences::remarks_on_install(name, installed);
     lines.push(standing);
     lines.join("\n")
 }

@@ -5,6 +5,7 @@ use crate::wiring::{Needs, Wired};
 use anyhow::Result;
 use toolbay_core::catalog::status::{Health, Overview, PluginOverview, SECTIONS, Sandbox};
 use toolbay_core::paths::Paths;
+use toolbay_core::settings::Approver;
 use toolbay_core::text::{shortened, visible};
 
 /// Show each plugin: what it offers, what it is granted, or why it did not load
@@ -73,6 +74,19 @@ fn describe_plugin(plugin: &PluginOverview, paths: &Paths) -> String {
     }
     for grant in plugin.granted.iter().flatten() {
         add("granted", grant);
+    }
+    if !plugin.scopes.is_empty() {
+        add("scopes", &plugin.scopes.join(" "));
+    }
+    for (tool, scopes) in &plugin.tool_scopes {
+        add("scopes", &format!("{} for {tool}", scopes.join(" ")));
+    }
+    if !plugin.needs_approval.is_empty() {
+        let whose = if plugin.approver == Approver::Caller { "the caller's" } else { "the operator's" };
+        add("approval", &format!("{whose}, for {}", plugin.needs_approval.join(", ")));
+    }
+    if let Some(signer) = &plugin.signer {
+        add("signed by", signer);
     }
     for note in &plugin.notes {
         add("note", note);

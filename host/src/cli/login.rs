@@ -2,7 +2,8 @@
 
 mod browser;
 
-use super::{Place, grant, refusal, terminal};
+use super::{Place, grant, terminal};
+use crate::refusal;
 use crate::wiring::{Needs, Wired};
 use anyhow::Result;
 use std::path::PathBuf;

@@ -1,6 +1,7 @@
 //! `toolbay remove`.
 
-use super::{Place, refusal, terminal};
+use super::{Place, terminal};
+use crate::refusal;
 use crate::wiring::{Needs, Wired};
 use anyhow::Result;
 use toolbay_core::admin::{Removed, StateChoice};

@@ -4,19 +4,14 @@ mod answers;
 mod form;
 
 use super::Place;
+use crate::conversation::Conversation;
 use crate::wiring::{Needs, Wired};
-use anyhow::{Context, Error, Result, anyhow, bail};
+use anyhow::{Context, Error, Result, anyhow};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use std::io::IsTerminal;
 use std::time::Duration;
-use toolbay_core::model::TASKS_EXTENSION;
-use toolbay_mcp::local::{LocalClient, Params, param};
-use toolbay_mcp::protocol;
-
-/// How often a plugin may want to be called again without asking anything.
-const MOST_SILENT_ROUNDS: usize = 100;
-const POLL_EVERY: Duration = Duration::from_millis(50);
+use toolbay_mcp::local::{LocalClient, Params};
 
 /// A command's JSON argument, where `-` stands for standard input.
 pub fn arguments(given: String) -> Result<Box<RawValue>> {
@@ -31,7 +26,7 @@ pub fn block_as_text(block: &Value) -> String {
 /// A host of the folder, for one request.
 pub struct Session {
     pub host: Wired,
-    client: LocalClient,
+    pub conversation: Conversation,
 }
 
 impl Session {
@@ -41,64 +36,16 @@ impl Session {
         let has_person = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
         let capabilities = if has_person { answers::capabilities() } else { json!({}) };
         let client = LocalClient { service: host.service.clone(), name: command, capabilities };
-        Ok(Self { host, client })
-    }
-
-    pub fn allow_tasks(&mut self) {
-        self.client.capabilities["extensions"] = json!({ TASKS_EXTENSION: {} });
+        let without_person = format!("`{command}` answers questions only at a terminal");
+        Ok(Self { host, conversation: Conversation { client, answer: answers::to, without_person } })
     }
 
     /// Takes the request through all its rounds, and shuts the host down.
     pub async fn finish(&self, method: &str, params: Params<'_>) -> Result<Value> {
-        let result = self.converse(method, params).await;
+        let result = self.conversation.converse(method, params).await;
         // A server gets to save its work.
         self.host.lifecycle.shut_down(Duration::ZERO).await;
         result
-    }
-
-    async fn send(&self, method: &str, params: Params<'_>) -> Result<Value> {
-        self.client.request(method, params).await.map_err(|error| match error.code {
-            protocol::Error::MISSING_CAPABILITY => {
-                anyhow!("{}, and `{}` answers questions only at a terminal", error.message, self.client.name)
-            }
-            _ => anyhow!("{}", error.message),
-        })
-    }
-
-    async fn converse(&self, method: &str, first: Params<'_>) -> Result<Value> {
-        let mut result = self.send(method, first.clone()).await?;
-        let mut silent_rounds = 0;
-        while let Some(state) = result.get("requestState") {
-            let mut params = first.clone();
-            params.insert("requestState", param(state));
-            let answers = answers::to(&result["inputRequests"])?;
-            if !answers.is_empty() {
-                params.insert("inputResponses", param(&answers));
-            } else if silent_rounds == MOST_SILENT_ROUNDS {
-                bail!("The request did not finish");
-            } else {
-                silent_rounds += 1;
-            }
-            result = self.send(method, params).await?;
-        }
-        if result["taskId"].is_string() { self.follow_task(result).await } else { Ok(result) }
-    }
-
-    async fn follow_task(&self, mut task: Value) -> Result<Value> {
-        let id = Params::from([("taskId", param(&task["taskId"]))]);
-        loop {
-            match task["status"].as_str() {
-                Some("completed") => return Ok(task["result"].take()),
-                Some("working") => tokio::time::sleep(POLL_EVERY).await,
-                Some("input_required") => {
-                    let mut update = id.clone();
-                    update.insert("inputResponses", param(&answers::to(&task["inputRequests"])?));
-                    self.send("tasks/update", update).await?;
-                }
-                _ => bail!("{}", task["statusMessage"].as_str().unwrap_or("The call did not finish")),
-            }
-            task = self.send("tasks/get", id.clone()).await?;
-        }
     }
 
     /// The error for a name that is not among those `offered`, with what to try.

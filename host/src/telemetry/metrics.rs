@@ -1,10 +1,17 @@
-//! Prometheus metrics, by plugin.
+//! Prometheus metrics, by plugin and tool.
 
+use parking_lot::Mutex;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::metrics::{counter::Counter, family::Family};
 use prometheus_client::registry::Registry;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 use toolbay_core::events::{Event, Reload};
-use toolbay_core::model::Outcome;
+use toolbay_core::model::{Operation, Outcome};
+
+/// A dynamic plugin could make up names without end, and each is kept for as long as the host runs.
+const MOST_TOOLS: usize = 500;
+const OTHER_TOOLS: &str = "(other)";
 
 /// Plugins' names hold nothing that a label would need escaped.
 type Labels = Vec<(&'static str, String)>;
@@ -14,11 +21,31 @@ pub struct Metrics(Option<Families>);
 
 struct Families {
     registry: Registry,
+    /// The tools that have a label, by plugin.
+    tools: Mutex<HashMap<Arc<str>, HashSet<String>>>,
     calls: Family<Labels, Counter>,
     errors: Family<Labels, Counter>,
     denials: Family<Labels, Counter>,
     reloads: Family<Labels, Counter>,
     seconds: Family<Labels, Histogram, fn() -> Histogram>,
+}
+
+impl Families {
+    /// It is empty for anything but a tool, which to Prometheus is the same as no label.
+    fn tool_label(&self, event: &Event) -> String {
+        let Operation::Call { name, .. } = event.call.operation else { return String::new() };
+        let needs_escape = |found: char| !found.is_ascii_graphic() || matches!(found, '"' | '\\');
+        let label = name.replace(needs_escape, "_");
+        let mut tools = self.tools.lock();
+        let known = tools.entry(event.call.plugin.name.clone()).or_default();
+        if !known.contains(&label) {
+            if known.len() == MOST_TOOLS {
+                return OTHER_TOOLS.into();
+            }
+            known.insert(label.clone());
+        }
+        label
+    }
 }
 
 impl Metrics {
@@ -41,13 +68,13 @@ impl Metrics {
                 "How long a run took, with its wait for a slot",
                 seconds.clone(),
             );
-            Families { registry, calls, errors, denials, reloads, seconds }
+            Families { registry, tools: Mutex::default(), calls, errors, denials, reloads, seconds }
         }))
     }
 
     pub fn record(&self, event: &Event) {
         let Some(families) = &self.0 else { return };
-        let mut labels = vec![("plugin", event.call.plugin.name.to_string())];
+        let mut labels = vec![("plugin", event.call.plugin.name.to_string()), ("tool", families.tool_label(event))];
         families.seconds.get_or_create(&labels).observe(event.duration.as_secs_f64());
         families.denials.get_or_create(&labels).inc_by(event.denials.len() as u64);
         families

@@ -86,6 +86,19 @@ impl Filter {
         look_up(name).await.unwrap_or_default().iter().all(|address| self.allows(address.ip()))
     }
 
+    /// Whether a connection to this host and port could end at an operator's console. What a name leads to
+    /// can change between two look-ups, so any name counts that this filter would let lead to this machine.
+    pub fn may_lead_to_console(&self, host: &url::Host<impl AsRef<str>>, port: u16) -> bool {
+        const OWN: [Ipv4Addr; 2] = [Ipv4Addr::LOCALHOST, Ipv4Addr::UNSPECIFIED];
+        let is_own = |address: IpAddr| destination(address).is_loopback() || destination(address).is_unspecified();
+        let may_be_own = match host {
+            url::Host::Domain(_) => OWN.iter().any(|own| self.allows(own.to_ipv6_mapped().into())),
+            url::Host::Ipv4(address) => is_own((*address).into()),
+            url::Host::Ipv6(address) => is_own((*address).into()),
+        };
+        may_be_own && crate::consoles::is_on(port)
+    }
+
     pub fn allows(&self, address: IpAddr) -> bool {
         is_public(address)
             || self.0.iter().any(|range| range.contains(&address) || range.contains(&destination(address)))

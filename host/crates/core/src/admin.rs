@@ -1,4 +1,5 @@
-//! What an operator does to a plugin folder: review, grant, revoke, install and remove.
+//! What an operator does to a plugin folder: review, grant, revoke, install, roll back, publish and
+//! remove, and approve a call.
 //!
 //! Nothing here prints or reads a terminal. Each step returns data, and asks its questions through
 //! a callback, so that any front end can word them. No MCP request or plugin may reach this module.
@@ -8,6 +9,7 @@
 //!
 //! [`Lock`]: crate::settings::edit::Lock
 
+mod adjust;
 mod build;
 mod choices;
 mod directory;
@@ -17,28 +19,38 @@ mod grant;
 mod install;
 mod login;
 mod oci;
+mod publish;
+mod recording;
+mod remedy;
 mod remove;
 mod review;
+mod rollback;
 mod secrets;
 mod settle;
 mod source;
 mod warnings;
 pub mod words;
 
+pub use adjust::{Adjustment, ApprovalRule};
 pub use build::{Build, PinAfterBuild};
-pub use choices::{Choice, Choices};
+pub use choices::{Answer, Choice, Choices};
 pub use directory::{Directory, Entry, Found};
 pub use error::{Error, Refusal, Result, StrayGuard};
 pub use grant::Proposal;
 pub use install::{Install, Installed, Reproduced, Standing};
 pub use login::{LoginChoices, SignIn, SignedOut};
+pub use oci::World;
+pub use remedy::Remedy;
 pub use remove::Removed;
 pub use review::{Baseline, Rename, Review};
-pub use settle::{Operator, Unattended};
+pub use rollback::RolledBack;
+pub use settle::{Absent, Operator, Unattended};
 pub use source::{Download, OnDownload, Source};
 pub use warnings::Warning;
 
+use crate::approvals::{self, Approvals, Decision};
 use crate::crypto::Digest;
+use crate::history::History;
 use crate::kind::{Program, Servers};
 use crate::model::{AccessRequest, Problem};
 use crate::oauth::Logins;
@@ -51,12 +63,16 @@ use anyhow::Context;
 use std::sync::Arc;
 
 pub struct Admin {
-    paths: Paths,
-    server: Arc<ServerSettings>,
-    store: Arc<Store>,
-    intake: Arc<Intake>,
-    servers: Arc<dyn Servers>,
-    logins: Arc<Logins>,
+    pub paths: Paths,
+    pub server: Arc<ServerSettings>,
+    pub store: Arc<Store>,
+    pub intake: Arc<Intake>,
+    pub servers: Arc<dyn Servers>,
+    pub logins: Arc<Logins>,
+    pub history: Arc<History>,
+    pub approvals: Arc<Approvals>,
+    /// Who makes the changes and by what means, for the history.
+    pub by: String,
 }
 
 /// What becomes of the state that a plugin has stored under its name.
@@ -67,15 +83,11 @@ pub enum StateChoice {
 }
 
 impl Admin {
-    pub fn new(
-        paths: Paths,
-        server: Arc<ServerSettings>,
-        store: Arc<Store>,
-        intake: Arc<Intake>,
-        servers: Arc<dyn Servers>,
-        logins: Arc<Logins>,
-    ) -> Self {
-        Self { paths, server, store, intake, servers, logins }
+    /// Lets a call that waits run once, or ends it.
+    pub async fn decide(&self, id: &str, decision: Decision) -> anyhow::Result<approvals::Request> {
+        let decided = self.approvals.decide(id, decision, &self.by).await.map_err(store::Error::into_cause)?;
+        let id = crate::text::quoted(id);
+        decided.with_context(|| format!("no call waits under {id}: it may have been decided already, or have expired"))
     }
 
     /// Whether a plugin of this name would meet no file, settings or state of another.

@@ -1,10 +1,11 @@
 //! The one pipeline that every call goes through, whoever makes it and whatever kind of plugin serves it.
 //!
 //! [`Pipeline::call`] resolves the target, checks scopes and visibility, spends the caller's rate, and
-//! validates the arguments. Then, for each round, `run` queues, authorizes again, runs the backend,
-//! checks the output and records what happened.
+//! validates the arguments. A call that needs approval waits for that. Then, for each round, `run` queues,
+//! authorizes again, runs the backend, checks the output and records what happened.
 
 mod announcer;
+mod approval;
 mod arguments;
 mod context;
 mod definitions;
@@ -23,6 +24,7 @@ pub use rounds::read_answers;
 
 pub use target::{Completing, Target, Unknown};
 
+use crate::approvals::Approvals;
 use crate::catalog::{Entry, LiveCatalog, Plugin, Tool};
 use crate::config::PluginConfig;
 use crate::egress::CallEgress;
@@ -41,6 +43,7 @@ pub struct Parts {
     pub catalog: Arc<LiveCatalog>,
     pub limits: Arc<Limits>,
     pub store: Arc<Store>,
+    pub approvals: Arc<Approvals>,
     pub notices: Arc<Notices>,
     pub lifecycle: Arc<Lifecycle>,
     pub sealer: Arc<crate::seal::Sealer>,
@@ -81,8 +84,10 @@ struct Job {
     /// A call keeps the version of the plugin that it started with.
     entry: Entry,
     operation: Operation,
-    /// These two belong to the round that is running.
+    approval: Mutex<approval::Approval>,
+    /// These three belong to the round that is running.
     denials: Denials,
+    reached: Mutex<Vec<String>>,
     egress: Mutex<Option<Arc<CallEgress>>>,
     undo: context::Undo,
 }
@@ -133,7 +138,9 @@ impl Job {
             requester,
             entry,
             operation,
+            approval: Mutex::default(),
             denials: Denials::default(),
+            reached: Mutex::default(),
             egress: Mutex::default(),
             undo: context::Undo::default(),
         }

@@ -22,7 +22,8 @@ pub use plugin::{DynamicChanges, Plugin, Tool};
 pub use uris::{Match, Unserved};
 
 use crate::config::PluginConfig;
-use crate::model::{CacheHint, Definition, ListKind, Problem};
+use crate::model::{CacheHint, Caller, Definition, ListKind, Problem};
+use crate::policy;
 use crate::settings::{PluginSettings, ServerSettings};
 use parking_lot::Mutex;
 use status::Status;
@@ -45,6 +46,14 @@ impl Entry {
         &self.plugin.tools[self.index]
     }
 
+    pub fn is_listed_to(&self, caller: &Caller, section: Section) -> bool {
+        let config = &self.plugin.config;
+        match section {
+            Section::Tools => caller.sees(policy::scopes_of_tool(config, self.tool().definition.key())),
+            _ => caller.sees(&config.settings.scopes),
+        }
+    }
+
     fn differs_from(&self, old: &Self, section: Section) -> bool {
         if Arc::ptr_eq(&self.plugin, &old.plugin) && self.index == old.index {
             return false;
@@ -53,7 +62,10 @@ impl Entry {
         let may_list_others = section == Section::Templates
             && self.plugin.templates[self.index].listable
             && !Arc::ptr_eq(&self.plugin.config, &old.plugin.config);
-        may_list_others || self.plugin.definition(section, self.index) != old.plugin.definition(section, old.index)
+        let may_be_listed_to_others = policy::scopes_differ(&self.plugin.config.settings, &old.plugin.config.settings);
+        may_list_others
+            || may_be_listed_to_others
+            || self.plugin.definition(section, self.index) != old.plugin.definition(section, old.index)
     }
 }
 
@@ -165,6 +177,12 @@ impl Catalog {
         }
     }
 
+    /// A key that the section lacks is one of the host's own, or of a listing that the caller was allowed.
+    pub fn lists_to(&self, caller: &Caller, section: Section, key: &str) -> bool {
+        !caller.is_listed_by_scopes
+            || self.section(section).get(key).is_none_or(|entry| entry.is_listed_to(caller, section))
+    }
+
     /// Who serves this URI.
     pub fn resolve(&self, uri: &str) -> Result<Match, Unserved> {
         self.uris.resolve(uri)
@@ -202,8 +220,9 @@ impl Catalog {
     }
 
     /// The operator's instructions, and then each plugin's under its name.
-    pub fn instructions(&self, server: &ServerSettings) -> Option<String> {
-        let of_plugins = self.plugins.iter().filter_map(|(name, plugin)| {
+    pub fn instructions(&self, server: &ServerSettings, caller: &Caller) -> Option<String> {
+        let seen = self.plugins.iter().filter(|(_, plugin)| caller.sees(&plugin.config.settings.scopes));
+        let of_plugins = seen.filter_map(|(name, plugin)| {
             Some(format!("## {name}\n\n{}", plugin.config.manifest.instructions.as_ref()?))
         });
         server.instructions.clone().into_iter().chain(of_plugins).reduce(|all, next| all + "\n\n" + &next)

@@ -1,6 +1,7 @@
 //! One version of a plugin under one version of its settings.
 
 use crate::crypto::{Digest, sha256, unguessable_id};
+use crate::history::History;
 use crate::limits::{Account, Limits, MemoryCharge};
 use crate::model::{Access, Feature, Limit, Manifest};
 use crate::oauth::Logins;
@@ -23,6 +24,8 @@ pub struct PluginConfig {
     pub is_project: bool,
     /// Absent where no request is sent.
     pub logins: Option<Arc<Logins>>,
+    /// Absent where nothing is served.
+    pub history: Option<Arc<History>>,
 }
 
 impl PluginConfig {
@@ -38,11 +41,19 @@ impl PluginConfig {
             freshness: Arc::default(),
             is_project: false,
             logins: None,
+            history: None,
         }
     }
 
     pub fn server(&self) -> &ServerSettings {
         &self.account.limits.settings
+    }
+
+    /// Adds a line that it has printed or logged to its recent log.
+    pub fn keep_output(&self, line: &str) {
+        if let Some(history) = &self.history {
+            history.add_output(&self.name, line);
+        }
     }
 
     /// What the plugin asks for and has not been granted.

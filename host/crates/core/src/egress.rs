@@ -4,6 +4,7 @@
 mod clients;
 mod connect_timeout;
 mod idle;
+mod reached;
 mod secrets;
 mod tokens;
 mod tunnels;
@@ -11,7 +12,7 @@ mod tunnels;
 pub use secrets::Secrets;
 pub use tunnels::{Duplex, Handshake, Tunnel};
 
-use crate::address::Unresolved;
+use crate::address::{Filter, Unresolved};
 use crate::config::PluginConfig;
 use crate::limits::Charge;
 use crate::model::{Access, Caller, Denial, Denials, ProxyFailure, RemoteFailure};
@@ -69,6 +70,7 @@ pub struct CallEgress {
     requests: AtomicUsize,
     bytes: AtomicUsize,
     pub denials: Denials,
+    pub reached: Arc<reached::Reached>,
 }
 
 /// Why a request or a body failed. With `Denied`, `PrivateAddress` and `Proxy`, a [`Denial`] says more.
@@ -129,12 +131,17 @@ impl PluginEgress {
     }
 
     pub fn for_call(self: &Arc<Self>, caller: Option<Arc<Caller>>) -> Arc<CallEgress> {
+        self.noting_in(caller, Arc::default())
+    }
+
+    fn noting_in(self: &Arc<Self>, caller: Option<Arc<Caller>>, reached: Arc<reached::Reached>) -> Arc<CallEgress> {
         Arc::new(CallEgress {
             egress: self.clone(),
             caller,
             requests: AtomicUsize::new(0),
             bytes: AtomicUsize::new(0),
             denials: Denials::default(),
+            reached,
         })
     }
 }
@@ -156,7 +163,7 @@ impl CallEgress {
 
     /// Another for the same caller, which has used nothing.
     pub fn afresh(&self) -> Arc<Self> {
-        self.egress.for_call(self.caller.clone())
+        self.egress.noting_in(self.caller.clone(), self.reached.clone())
     }
 
     /// Gives a process, which outlives its calls, the allowances of a new one.
@@ -214,6 +221,7 @@ impl CallEgress {
         let mut request = reqwest::Request::new(head.method, url.clone());
         *request.headers_mut() = head.headers;
         *request.body_mut() = body;
+        self.reached.add(&origin);
         let sent = connect_timeout::during(connect_timeout, client.execute(request)).await;
         let mut response = sent.map_err(|error| self.classify(&error.without_url(), &url, &origin))?;
         secrets.drop_echoes(self.plugin(), response.headers_mut(), &origin);
@@ -265,6 +273,10 @@ impl CallEgress {
     fn admit(&self, head: &http::request::Parts, url: &Url, origin: &str) -> Result<Charge, Denial> {
         let plugin = self.plugin();
         let method = &head.method;
+        let port = url.port_or_known_default().unwrap_or_default();
+        if url.host().is_some_and(|host| Filter::new(&plugin.settings, port).may_lead_to_console(&host, port)) {
+            return Err(Denial::Console);
+        }
         if !plugin.settings.net.iter().any(|granted| granted.origin.matches(url)) {
             return Err(Denial::Origin(origin.into()));
         }

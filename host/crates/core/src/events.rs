@@ -1,7 +1,7 @@
 //! What the host tells its operator's telemetry.
 
 use crate::config::PluginConfig;
-use crate::model::{CallId, Caller, Denial, Failure, Object, Operation, Outcome};
+use crate::model::{CallId, Caller, Denial, Failure, Object, Operation, Outcome, Output};
 use std::time::Duration;
 
 pub trait Observer: Send + Sync {
@@ -16,6 +16,7 @@ pub trait Observer: Send + Sync {
 pub struct CallInfo<'a> {
     /// The same for every round that one request or task runs.
     pub id: CallId,
+    pub parent: Option<CallId>,
     /// The MCP method, and the request's `_meta` as JSON text.
     pub method: &'a str,
     pub meta: Option<&'a str>,
@@ -41,7 +42,10 @@ pub struct Event<'a> {
     /// The code of the protocol error that the client gets for `failure`, unless it gets an error result.
     pub error_code: Option<i32>,
     pub duration: Duration,
+    pub output: Option<&'a Output>,
     pub denials: &'a [Denial],
+    /// The origins and endpoints that it sent something to.
+    pub origins: &'a [String],
     /// The client's answers that the run was given, each by its question's key, with its `action` if it has one.
     pub answers: &'a [(String, Option<String>)],
 }

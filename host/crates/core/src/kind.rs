@@ -102,6 +102,8 @@ pub trait Context: Send + Sync {
     fn deny(&self, denial: Denial);
     /// Takes back the note of a denial that has turned out not to matter to the plugin.
     fn retract(&self, denial: &Denial);
+    /// For a backend with an egress of its own, which says where that has gone during the run.
+    fn reached(&self, origins: Vec<String>);
     fn progress(&self, progress: f64, total: Option<f64>, message: Option<String>);
     fn log(&self, level: Level, data: Value);
     fn list_changed(&self, kind: ListKind);

@@ -19,6 +19,10 @@ pub mod settings;
 
 pub mod trust;
 
+pub mod signature;
+
+pub mod consoles;
+
 pub mod address;
 
 pub mod worker;
@@ -28,6 +32,10 @@ pub mod lifecycle;
 pub mod limits;
 
 pub mod store;
+
+pub mod history;
+
+pub mod approvals;
 
 pub mod seal;
 

@@ -27,6 +27,9 @@ use std::sync::{Arc, OnceLock, Weak};
 /// A message that takes up to this much memory is not charged: the number of connections bounds those.
 pub const SMALL_MESSAGE: usize = 16 << 10;
 
+/// How many of one caller's calls may wait for a person, in one host and in the store.
+pub const WAITING_FOR_APPROVAL: usize = 32;
+
 /// The host's pools.
 pub struct Limits {
     pub settings: Arc<ServerSettings>,
@@ -40,6 +43,8 @@ pub struct Limits {
     pub sessions: Arc<Pool>,
     /// Tasks that have not finished, by caller.
     pub tasks: Arc<Pool>,
+    /// Calls that wait for a person, by caller.
+    pub approvals: Arc<Pool>,
     /// Open files and sockets, by plugin. Clients' connections take from it too.
     pub descriptors: Arc<Pool>,
     pub bulk: Bulk,
@@ -73,6 +78,7 @@ impl Limits {
             sessions: by_caller(settings.http.sessions),
             // A task may wait for input for as long as a day, so its caller's share is smaller.
             tasks: Pool::new(task_places, Share::AtMost(task_places.div_ceil(4))),
+            approvals: Pool::new(32 * WAITING_FOR_APPROVAL, Share::AtMost(WAITING_FOR_APPROVAL)),
             descriptors: Pool::new(descriptors_to_share(), Share::HALF),
             bulk: Bulk::new(processors()),
             memory: AtomicUsize::new(0),

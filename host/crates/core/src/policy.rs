@@ -1,12 +1,12 @@
-//! Who may see and call what: scopes, hiding, and what one endpoint shows.
+//! Who may see and call what: scopes, hiding, approval, and what one endpoint shows.
 
 pub mod apps;
 pub mod operations;
 pub mod uris;
 
 use crate::config::PluginConfig;
-use crate::model::{Caller, Operation, Refusal};
-use crate::settings::{PluginSettings, ToolSearch};
+use crate::model::{Caller, Definition, Operation, Refusal};
+use crate::settings::{Approve, PluginSettings, ToolSearch};
 use std::collections::BTreeSet;
 
 /// What one endpoint shows of the catalog.
@@ -58,27 +58,50 @@ pub fn hides_uri(settings: &PluginSettings, uri: &str) -> bool {
 
 /// All the scopes that an operation needs.
 pub fn scopes(plugin: &PluginConfig, operation: &Operation) -> Vec<String> {
-    let mut needed = plugin.settings.scopes.clone();
-    if let Operation::Call { name, .. } = operation {
-        for (key, scopes) in &plugin.settings.tool_scopes {
-            if names_tool(plugin, key, name) {
-                needed.extend_from_slice(scopes);
-            }
-        }
+    match operation {
+        Operation::Call { name, .. } => scopes_of_tool(plugin, name).cloned().collect(),
+        _ => plugin.settings.scopes.clone(),
     }
-    needed
 }
 
-/// Whether a key of `tool_scopes` means this tool. The names under which the tool may be listed count
+/// `tool` is the author's name.
+pub fn scopes_of_tool<'a>(plugin: &'a PluginConfig, tool: &'a str) -> impl Iterator<Item = &'a String> {
+    let own = plugin.settings.tool_scopes.iter().filter(move |(key, _)| names_tool(plugin, key, tool));
+    plugin.settings.scopes.iter().chain(own.flat_map(|(_, scopes)| scopes))
+}
+
+pub fn needs_approval(plugin: &PluginConfig, tool: &Definition) -> bool {
+    match &plugin.settings.approve {
+        Approve::Tools(names) => names.iter().any(|key| names_tool(plugin, key, tool.key())),
+        Approve::Writes => !is_read_only(tool),
+        Approve::All => true,
+    }
+}
+
+/// By its author's word.
+pub fn is_read_only(tool: &Definition) -> bool {
+    tool.get("annotations")["readOnlyHint"] == true
+}
+
+/// Whether a key of `tool_scopes` or `approve` means this tool. The names under which the tool may be listed count
 /// too, as a slip here would leave it open.
 pub fn names_tool(plugin: &PluginConfig, key: &str, tool: &str) -> bool {
-    let unqualified = key.strip_prefix(&*plugin.name).and_then(|rest| rest.strip_prefix('_'));
-    let is_listed_name = |name: &str| name.strip_prefix(&plugin.settings.prefix) == Some(tool);
+    names_tool_of(&plugin.name, &plugin.settings, key, tool)
+}
+
+pub fn names_tool_of(plugin: &str, settings: &PluginSettings, key: &str, tool: &str) -> bool {
+    let unqualified = key.strip_prefix(plugin).and_then(|rest| rest.strip_prefix('_'));
+    let is_listed_name = |name: &str| name.strip_prefix(&settings.prefix) == Some(tool);
     key == tool || is_listed_name(key) || unqualified.is_some_and(is_listed_name)
 }
 
 /// Whether `new` may keep some caller from something that `old` allowed.
 pub fn narrows(old: &PluginSettings, new: &PluginSettings) -> bool {
     let hides_more = new.hide.iter().any(|key| !hides(old, key)) || old.operations != new.operations;
-    hides_more || old.scopes != new.scopes || old.tool_scopes != new.tool_scopes || !new.grants_all_of(old)
+    let approves_otherwise = old.approve != new.approve || old.approver != new.approver;
+    hides_more || approves_otherwise || scopes_differ(old, new) || !new.grants_all_of(old)
+}
+
+pub fn scopes_differ(old: &PluginSettings, new: &PluginSettings) -> bool {
+    old.scopes != new.scopes || old.tool_scopes != new.tool_scopes
 }

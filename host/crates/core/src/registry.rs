@@ -11,6 +11,7 @@ mod publish;
 mod revocations;
 mod scan;
 mod settings_file;
+mod signed;
 mod slot;
 mod sweep;
 #[cfg(test)]
@@ -62,6 +63,7 @@ pub struct Parts {
     pub pipeline: Arc<Pipeline>,
     pub limits: Arc<Limits>,
     pub logins: Arc<crate::oauth::Logins>,
+    pub history: Arc<crate::history::History>,
     pub notices: Arc<Notices>,
     pub observer: Arc<dyn Observer>,
     /// Tells the registry to look again.
@@ -208,6 +210,9 @@ impl Registry {
         if has_changed {
             self.mark_changed();
             self.revocations.revoke_what_is_lost(&settings);
+            if settings.auth.rescopes_a_token_of(&old_settings.auth) {
+                self.announced.extend(ListKind::ALL);
+            }
         }
         // New settings apply to the files of the last scan, if the folder cannot be read now.
         let files = found.unwrap_or_else(|error| {
@@ -312,6 +317,7 @@ impl Registry {
                 freshness: self.freshness.clone(),
                 is_project: self.parts.paths.is_project(),
                 logins: Some(self.parts.logins.clone()),
+                history: Some(self.parts.history.clone()),
             });
             self.revocations.track(&config, &slot.settings);
             slot::Serving::new(artifact.clone().configure(config.clone()), config)

@@ -1,6 +1,7 @@
 //! `toolbay.toml`.
 
 mod applied;
+mod approve;
 mod auth;
 pub mod edit;
 mod errors;
@@ -13,9 +14,11 @@ mod plugin;
 mod proxy;
 mod secret;
 mod server;
+mod signer;
 mod values;
 
 pub use applied::Applied;
+pub use approve::{Approve, Approver};
 pub use auth::{AuthSettings, StaticToken};
 pub use errors::read_toml;
 pub use freshness::Freshness;
@@ -26,7 +29,8 @@ pub use origin::Origin;
 pub use plugin::{Instances, PluginSettings};
 pub use proxy::NoProxy;
 pub use secret::{Delivery, Place, Secret, Sent, is_variable_name};
-pub use server::{ServerSettings, ToolSearch};
+pub use server::{HistorySettings, ServerSettings, ToolSearch};
+pub use signer::Signer;
 pub use values::{Rate, SecretSource, Size, Time};
 
 use anyhow::{Result, anyhow, ensure};

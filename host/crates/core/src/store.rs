@@ -13,7 +13,7 @@ mod sqlite;
 mod turns;
 
 pub use clock::now_ms;
-pub use entry::{KEY_SIZE, KEYS_PER_PAGE, Space, Write};
+pub use entry::{ENTRIES_PER_PAGE, KEY_SIZE, KEYS_PER_PAGE, Space, Write};
 pub use error::{Error, Result};
 pub use identity::Identity;
 
@@ -124,6 +124,21 @@ impl Store {
         let place = space.clone();
         let keys = self.run(&space.owner, Access::Read, on_backend!(self.keys(place, range))).await?;
         keys.into_iter().map(|key| Ok(String::from_utf8(key)?)).collect()
+    }
+
+    /// A page of keys with their values, from the last key down. `before` is the last key of the page before.
+    pub async fn last_entries(&self, space: &Space, before: Option<&str>) -> Result<Vec<(String, Vec<u8>)>> {
+        let end = before.map_or(entry::key_range("", None).end, Vec::from);
+        let place = space.clone();
+        let entries = self.run(&space.owner, Access::Read, on_backend!(self.last_entries(place, end))).await?;
+        entries.into_iter().map(|(key, value)| Ok((String::from_utf8(key)?, value))).collect()
+    }
+
+    /// Removes the entries with the lowest keys, until the rest take at most `bytes`.
+    pub async fn trim(&self, space: &Space, bytes: usize) -> Result<()> {
+        let place = space.clone();
+        let trimming = on_backend!(self.trim(place, bytes as i64));
+        self.run(&space.owner, Access::Write { bytes: 0, quota: 0 }, trimming).await
     }
 
     pub async fn has_entries(&self, owner: &str) -> Result<bool> {

@@ -1,10 +1,12 @@
 //! Sentences for outcomes. Each says what happened, to which plugin, and what can be done about it.
 //! Callers read them, so none holds a path of the host or a secret.
 
+use crate::approvals::LARGEST_ARGUMENTS;
 use crate::config::PluginConfig;
+use crate::limits::WAITING_FOR_APPROVAL;
 use crate::model::{
     Access, Busy, Denial, Failure, Fault, Lane, Limit, PluginKind, ProxyFailure, Refusal, RemoteFailure, SignInNeed,
-    TASKS_EXTENSION, Unfinished,
+    TASKS_EXTENSION, Unapproved, Unfinished,
 };
 use crate::settings::{Origin, ServerSettings};
 use crate::text::{counted, quoted, shortened, visible};
@@ -90,7 +92,27 @@ pub fn refusal(plugin: &PluginConfig, subject: &str, refusal: &Refusal) -> Strin
         ),
         Refusal::SignedOut => format!("{name} could not go on: the caller's token was withdrawn meanwhile"),
         Refusal::NotSignedIn(origin, why) => format!("{name} needs you to sign in to {origin}, and {why}"),
+        Refusal::Unapproved(why) => unapproved(plugin, &quoted(subject), why),
     }
+}
+
+fn unapproved(plugin: &PluginConfig, tool: &str, why: &Unapproved) -> String {
+    let setting = setting(plugin, "approve");
+    let why = match why {
+        Unapproved::StillWaiting(id) => format!(
+            "It waits for the operator, who can approve it in the console or with \"toolbay approve {id}\". Once it is \
+             approved, call again with exactly the same arguments"
+        ),
+        Unapproved::Denied => "This call was denied".into(),
+        Unapproved::TooMany => {
+            format!("Too many calls wait already, of which one caller may have {WAITING_FOR_APPROVAL}; try again later")
+        }
+        Unapproved::TooLarge => {
+            format!("Its arguments are over {LARGEST_ARGUMENTS}, which is more than a person can check")
+        }
+        Unapproved::NewlyNeeded => "That was set after this call began; call again".into(),
+    };
+    format!("{tool} has not run, as it needs a person's approval {setting}. {why}")
 }
 
 pub fn fault(plugin: &PluginConfig, fault: &Fault) -> String {
@@ -277,6 +299,7 @@ pub fn denial(plugin: &PluginConfig, denial: &Denial) -> String {
             format!("connect to {endpoint}; {how_to_allow}, adding --tcp {endpoint}")
         }
         Denial::Listen => "bind a socket or listen for connections; no grant allows that".into(),
+        Denial::Console => "reach the operator's console; no grant allows that".into(),
         Denial::Udp => "use UDP; no grant allows that".into(),
         Denial::Tcp(endpoint) => format!(
             "connect to {endpoint}; {how_to_allow}, adding --tcp {endpoint}, or --net http://{endpoint} for a web server"

@@ -12,7 +12,7 @@ mod replay;
 mod response;
 mod sessions;
 
-pub use response::{Body, Response};
+pub use response::{Body, Response, whole};
 
 use crate::Service;
 use crate::protocol::jsonrpc::{self, Incoming, Message, Rejected};
@@ -53,7 +53,7 @@ impl Endpoint {
         let at_start = settings.current();
         Ok(Arc::new(Self {
             guard: guard::Guard::new(&at_start, &more_hosts)?,
-            auth: auth::Auth::new(&settings)?,
+            auth: auth::Auth::new(&settings, service.history.clone())?,
             sessions: sessions::Sessions::new(&service),
             view: view.into(),
             readiness,

@@ -4,6 +4,7 @@ use crate::protocol::Listings;
 use std::sync::{Arc, OnceLock};
 use toolbay_core::calls::Pipeline;
 use toolbay_core::catalog::LiveCatalog;
+use toolbay_core::history::History;
 use toolbay_core::lifecycle::Lifecycle;
 use toolbay_core::limits::Limits;
 use toolbay_core::notices::Notices;
@@ -18,6 +19,7 @@ pub struct Parts {
     pub notices: Arc<Notices>,
     pub lifecycle: Arc<Lifecycle>,
     pub logins: Arc<Logins>,
+    pub history: Arc<History>,
 }
 
 pub struct Service {
@@ -27,6 +29,7 @@ pub struct Service {
     pub(crate) notices: Arc<Notices>,
     pub(crate) lifecycle: Arc<Lifecycle>,
     pub(crate) logins: Arc<Logins>,
+    pub(crate) history: Arc<History>,
     pub(crate) settings: Arc<ServerSettings>,
     pub(crate) listings: Listings,
     /// The members that end every modern result, as JSON text.
@@ -34,7 +37,7 @@ pub struct Service {
 }
 
 impl Service {
-    pub fn new(Parts { pipeline, catalog, limits, notices, lifecycle, logins }: Parts) -> Arc<Self> {
+    pub fn new(Parts { pipeline, catalog, limits, notices, lifecycle, logins, history }: Parts) -> Arc<Self> {
         Arc::new(Self {
             settings: limits.settings.clone(),
             listings: Listings::default(),
@@ -45,6 +48,7 @@ impl Service {
             notices,
             lifecycle,
             logins,
+            history,
         })
     }
 

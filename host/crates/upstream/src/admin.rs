@@ -213,6 +213,11 @@ impl Servers for Upstream {
         Box::pin(self.list_server(name, file, digest, settings))
     }
 
+    fn files_of(&self, copy: &Path) -> Result<(String, String)> {
+        let bundle = self.read_bundle(copy)?;
+        Ok((bundle.descriptor.to_text(), bundle.lock_text()))
+    }
+
     fn denied(&self, name: &str, file: &Path) -> Vec<AccessRequest> {
         let bundle = (Format::of(file) == Format::Server).then(|| self.read_bundle(file).ok()).flatten();
         bundle.map(|bundle| self.storage(name).denied(&bundle.descriptor.program())).unwrap_or_default()

@@ -6,6 +6,7 @@ use bytes::Bytes;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
+use toolbay_core::config::PluginConfig;
 use toolbay_core::text::visible;
 use toolbay_core::wording;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
@@ -24,10 +25,11 @@ pub struct Captured {
 }
 
 impl Captured {
-    pub fn flush(&mut self, plugin: &str) {
+    pub fn flush(&mut self, plugin: &PluginConfig) {
         if !self.line.trim_ascii().is_empty() {
             let line = String::from_utf8_lossy(self.line.trim_ascii_end());
-            tracing::info!(target: "toolbay::plugin", "{plugin}: {}", visible(&line));
+            tracing::info!(target: "toolbay::plugin", "{}: {}", plugin.name, visible(&line));
+            plugin.keep_output(&line);
         }
         self.line.clear();
     }
@@ -72,7 +74,7 @@ impl Pipe {
             }
             if piece.ends_with(b"\n") {
                 captured.spend(&self.0, MESSAGE_OVERHEAD);
-                captured.flush(&self.0.config.name);
+                captured.flush(&self.0.config);
             }
         }
     }

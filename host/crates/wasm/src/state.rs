@@ -31,7 +31,7 @@ pub struct Report {
 
 impl Drop for Report {
     fn drop(&mut self) {
-        self.output.get_mut().flush(&self.config.name);
+        self.output.get_mut().flush(&self.config);
     }
 }
 
@@ -109,7 +109,7 @@ impl State {
         self.ticks_to_pause = LIGHT_TICKS;
         self.notices = 0;
         self.report.is_heavy.store(false, Relaxed);
-        std::mem::take(&mut *self.report.output.lock()).flush(&self.report.config.name);
+        std::mem::take(&mut *self.report.output.lock()).flush(&self.report.config);
     }
 }
 

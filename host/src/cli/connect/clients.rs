@@ -74,6 +74,15 @@ impl Client {
         })
     }
 
+    /// How an entry in the project's file names the project's root. The clients that have no variable for
+    /// that start a server in the folder where they were started themselves.
+    pub fn project_root(self) -> &'static str {
+        match self {
+            Self::Cursor | Self::Vscode => "${workspaceFolder}",
+            _ => ".",
+        }
+    }
+
     pub fn ignores_list_changes(self) -> bool {
         matches!(self, Self::ClaudeDesktop | Self::Codex)
     }

@@ -10,18 +10,21 @@ use toml_edit::{DocumentMut, Item, Table, TableLike};
 /// The keys that make an entry a remote server's. `httpUrl` is Gemini CLI's.
 const URL_KEYS: [&str; 2] = ["url", "httpUrl"];
 
-/// The entry of that name is a remote server's. Beside a command, Codex rejects a URL and Gemini CLI
-/// prefers it, and to drop the URL would lose what the user wrote.
+/// The entry of that name is of the other kind. Beside a command, Codex rejects a URL and Gemini CLI
+/// prefers it, and to drop either would lose what the user wrote.
 #[derive(Debug)]
-pub struct RemoteEntry;
+pub enum OtherEntry {
+    Remote,
+    Local,
+}
 
-impl std::fmt::Display for RemoteEntry {
+impl std::fmt::Display for OtherEntry {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str("remove that entry, or give Toolbay's another name with --name")
     }
 }
 
-impl std::error::Error for RemoteEntry {}
+impl std::error::Error for OtherEntry {}
 
 pub fn parse_json(text: &str) -> Result<CstRootNode> {
     // Windows PowerShell writes a byte order mark. It is not written back, as Claude Desktop rejects it.
@@ -48,7 +51,7 @@ pub fn json(text: &str, section: &[String], kind: Option<&str>, entry: &mut Entr
     let ours = object_in(&object_at(&root, section)?, &entry.name)?;
     let has_url = URL_KEYS.iter().any(|key| ours.get(key).is_some());
     let has_other_type = member(&ours, "type").is_some_and(|kind| kind != "stdio");
-    ensure!(!has_url && !has_other_type, RemoteEntry);
+    ensure!(!has_url && !has_other_type, OtherEntry::Remote);
 
     if let Some(kind) = kind {
         set_member(&ours, "type", kind.into());
@@ -65,7 +68,7 @@ pub fn json(text: &str, section: &[String], kind: Option<&str>, entry: &mut Entr
 }
 
 /// The object under `key`, which is added if there is none.
-fn object_in(parent: &CstObject, key: &str) -> Result<CstObject> {
+pub fn object_in(parent: &CstObject, key: &str) -> Result<CstObject> {
     // A client reads the last of two members of one name, and the first is the one that would be edited.
     let names = parent.properties().into_iter().filter_map(|property| property.name()?.decoded_value().ok());
     ensure!(names.filter(|name| name == key).count() < 2, "{key:?} is in it twice");
@@ -77,7 +80,7 @@ fn member(object: &CstObject, key: &str) -> Option<Value> {
 }
 
 /// Sets a string or a list of strings. One that is already right keeps its layout.
-fn set_member(object: &CstObject, key: &str, value: Value) {
+pub fn set_member(object: &CstObject, key: &str, value: Value) {
     if member(object, key).as_ref() == Some(&value) {
         return;
     }
@@ -96,7 +99,7 @@ fn set_member(object: &CstObject, key: &str, value: Value) {
 pub fn toml(text: &str, entry: &mut Entry) -> Result<String> {
     let mut document: DocumentMut = text.parse()?;
     let ours = table_in(table_in(document.as_table_mut(), Syntax::Toml.servers())?, &entry.name)?;
-    ensure!(!URL_KEYS.iter().any(|key| ours.contains_key(key)), RemoteEntry);
+    ensure!(!URL_KEYS.iter().any(|key| ours.contains_key(key)), OtherEntry::Remote);
 
     set_text(ours, "command", &entry.command);
     let old_args = ours.get("args").and_then(Item::as_array);
@@ -121,7 +124,7 @@ pub fn table_in<'a>(parent: &'a mut dyn TableLike, key: &str) -> Result<&'a mut 
     parent.get_mut(key).and_then(Item::as_table_like_mut).with_context(|| format!("{key:?} is not a table"))
 }
 
-fn set_text(table: &mut dyn TableLike, key: &str, text: &str) {
+pub fn set_text(table: &mut dyn TableLike, key: &str, text: &str) {
     if table.get(key).and_then(Item::as_str) != Some(text) {
         table.insert(key, toml_edit::value(text));
     }

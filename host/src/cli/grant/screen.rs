@@ -1,9 +1,9 @@
 //! What the operator reads before deciding. Each line that a plugin wrote is set off by a bar, so
 //! that none can pass for Toolbay's own.
 
+use crate::sentences;
 use toolbay_core::admin::words::{self, Difference};
-use toolbay_core::admin::{Baseline, Proposal, Rename, Review, Warning};
-use toolbay_core::catalog::{Section, status};
+use toolbay_core::admin::{Baseline, Proposal, Review};
 use toolbay_core::crypto::Digest;
 use toolbay_core::model::{Access, AccessRequest, Manifest, PluginKind};
 use toolbay_core::text::{quoted, shortened, visible};
@@ -11,7 +11,6 @@ use toolbay_core::text::{quoted, shortened, visible};
 const HIDDEN_TEXT: &str =
     "Warning: its text holds hidden or control characters, which a model reads and you would not see.
 They are shown here as \\u{...}; --full shows those in schemas and skills too.";
-const STEERING: &str = "A model can be steered to carry data between them.";
 
 pub fn barred(text: &str) -> String {
     text.split('\n').map(|line| format!("\n      | {}", visible(line))).collect()
@@ -50,7 +49,8 @@ pub fn review(review: &Review, full: bool) -> String {
             paragraphs.push("This is not the pinned file, and no copy of that one is here to compare with.".into());
         }
     }
-    paragraphs.join("\n\n") + &review.renames.iter().map(rename).collect::<String>()
+    paragraphs.join("\n\n")
+        + &review.renames.iter().map(|rename| format!("\n{}", sentences::rename(rename))).collect::<String>()
 }
 
 /// What a server has listed with its new grants, beside what was accepted a moment ago.
@@ -127,23 +127,9 @@ fn differences(old_digest: Digest, old: &Manifest, new: &Manifest) -> String {
     text
 }
 
-fn rename(Rename { section, plugin, wanted, listed }: &Rename) -> String {
-    let noun = if *section == Section::Prompts { "prompt" } else { "tool" };
-    format!(
-        "\nThe {noun} {} of {plugin} is renamed to {}, as its name is disputed or reserved.",
-        quoted(wanted),
-        quoted(listed)
-    )
-}
-
 pub fn proposal(proposal: &Proposal) -> String {
     let name = &proposal.review.name;
-    let grants = status::granted(&proposal.settings);
-    let mut text = if grants.is_empty() {
-        format!("\n{name} is granted nothing.")
-    } else {
-        format!("\n{name} may:\n  {}", grants.join("\n  "))
-    };
+    let mut text = format!("\n{}", sentences::grants(name, &proposal.settings));
     for option in &proposal.review.manifest.options {
         if proposal.settings.options.contains_key(&option.name) {
             text += &format!("\nThe option {} is set; --option changes it.", quoted(&option.name));
@@ -156,30 +142,7 @@ pub fn proposal(proposal: &Proposal) -> String {
         text += "\nA secret can be given with --secret-env or --secret-file.";
     }
     for risk in &proposal.warnings {
-        text += &format!("\nWarning: {}", warning(name, risk));
+        text += &format!("\nWarning: {}", sentences::warning(name, risk));
     }
     text
-}
-
-fn warning(name: &str, warning: &Warning) -> String {
-    match warning {
-        Warning::Unrequested(grant) => {
-            format!("it may {grant}, and does not ask for that; --revoke takes every grant away.")
-        }
-        Warning::PrivateAddress(origin) => format!("{origin} is on this machine or a private network."),
-        Warning::PrivateEndpoint(endpoint) => format!("{endpoint} is on this machine or a private network."),
-        Warning::UnencryptedSecret(origin) => format!("the secret for {origin} travels unencrypted."),
-        Warning::RevealedSecret(variable) => {
-            format!("{name} gets the real value of {}, and can send it wherever it may reach.", visible(variable))
-        }
-        Warning::DataAndNetwork => {
-            format!("{name} has both private data and the network, so it could send one to the other.")
-        }
-        Warning::OthersHaveNetwork(others) => {
-            format!("{name} has private data and the network is open to {}. {STEERING}", others.join(", "))
-        }
-        Warning::OthersHaveData(others) => {
-            format!("{name} has the network and private data is open to {}. {STEERING}", others.join(", "))
-        }
-    }
 }

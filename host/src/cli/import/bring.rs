@@ -2,7 +2,8 @@
 
 use super::journal::Journal;
 use super::plan::{Plan, descriptor_of};
-use crate::cli::{converter, login, refusal, terminal};
+use crate::cli::{converter, login, terminal};
+use crate::refusal;
 use crate::wiring::Wired;
 use anyhow::{Result, bail, ensure};
 use std::path::PathBuf;

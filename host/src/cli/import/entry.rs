@@ -1,9 +1,9 @@
 //! What an entry means to its client. An error says why it cannot be moved.
 
-use super::launchers;
 use super::lists::List;
 use super::variables::Variables;
 use crate::cli::connect::Client;
+use crate::launchers;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 use std::collections::BTreeMap;

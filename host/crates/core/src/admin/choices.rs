@@ -15,8 +15,19 @@ pub struct Choices {
     /// What to grant beside what the plugin asks for. Those that need a value get it like any request.
     pub additions: Vec<Access>,
     pub declined: Vec<String>,
+    /// For a front end that knows the requests themselves, and so needs no names for them.
+    pub answers: Vec<(Access, Answer)>,
     /// Lets any later file under the plugin's name serve with its grants.
     pub no_pin: bool,
+}
+
+#[derive(Clone, PartialEq, serde::Deserialize)]
+#[serde(untagged)]
+pub enum Answer {
+    /// A no also takes away what was granted for the request.
+    Consent(bool),
+    /// A folder, a variable's value or a secret.
+    Value(String),
 }
 
 /// Which list of the [`Choices`] a name is in.
@@ -75,6 +86,17 @@ pub fn names_of(access: &Access, manifest: &Manifest, settings: &PluginSettings)
 }
 
 impl Choices {
+    pub(super) fn answer_to(&self, request: &Access) -> Option<&Answer> {
+        self.answers.iter().rfind(|(asked, _)| asked == request).map(|(_, answer)| answer)
+    }
+
+    pub(super) fn value_for(&self, request: &Access) -> Option<&str> {
+        match self.answer_to(request)? {
+            Answer::Value(value) if !value.trim().is_empty() => Some(value),
+            _ => None,
+        }
+    }
+
     pub(super) fn declines(&self, names: &[String]) -> bool {
         self.declined.iter().any(|declined| is_among(declined, names))
     }

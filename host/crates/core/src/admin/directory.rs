@@ -38,6 +38,13 @@ struct Page {
 }
 
 impl<'a> Directory<'a> {
+    /// The name in `registry:NAME`. With a port, as in `registry:5000/team/notes`, that is an OCI host.
+    pub fn name_in(reference: &str) -> Option<&str> {
+        let name = reference.strip_prefix("registry:")?;
+        let has_port = name.split([':', '/']).next().is_some_and(|port| port.parse::<u16>().is_ok());
+        (!has_port).then_some(name)
+    }
+
     pub fn new(server: &'a ServerSettings) -> Result<Self> {
         let base = server.registry.clone().unwrap_or(OFFICIAL.parse()?);
         AuthSettings::check_secure(&base).context("`registry` under [server]")?;

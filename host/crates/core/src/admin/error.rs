@@ -43,7 +43,7 @@ pub enum Refusal {
     UndecidedState,
 }
 
-/// A name in `hide` or `tool_scopes` that the plugin does not offer, and that so guards nothing.
+/// A name in `hide`, `tool_scopes` or `approve` that the plugin does not offer, and that so guards nothing.
 #[derive(Debug, PartialEq)]
 pub struct StrayGuard {
     pub stray: Stray,

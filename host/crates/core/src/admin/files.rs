@@ -1,4 +1,4 @@
-//! A plugin's file and its lock, on their way into the folder.
+//! A plugin's file and its lock or its Sigstore bundle, on their way into the folder.
 
 use super::Admin;
 use crate::kind::Artifact;
@@ -13,17 +13,21 @@ pub struct Files {
     pub format: Format,
     pub bytes: Vec<u8>,
     pub lock: Option<String>,
+    pub bundle: Option<Vec<u8>>,
 }
 
 impl Files {
     pub fn component(wasm: Vec<u8>) -> Self {
-        Self { format: Format::Component, bytes: wasm, lock: None }
+        Self { format: Format::Component, bytes: wasm, lock: None, bundle: None }
     }
 
-    /// The lock goes first, as alone it is no plugin.
+    /// The lock or the bundle goes first, as alone it is no plugin.
     pub fn write(&self, file: &Path) -> Result<()> {
         if let Some(lock) = &self.lock {
             write_lock(file, lock)?;
+        }
+        if let Some(bundle) = &self.bundle {
+            write_shared(&crate::signature::bundle_of(file), bundle)?;
         }
         write_shared(file, &self.bytes)
     }

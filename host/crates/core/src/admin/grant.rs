@@ -4,7 +4,9 @@ use super::files::write_lock;
 use super::review::{Listing, stray_guards};
 use super::secrets::{self, TypedSecret};
 use super::settle::Settling;
-use super::{Admin, Choices, Operator, Refusal, Result, Review, Warning, editor_for, warnings};
+use super::words::{self, Difference};
+use super::{Admin, Choices, Operator, Refusal, Result, Review, Warning, editor_for, recording, warnings};
+use crate::history::Action;
 use crate::model::{Access, AccessRequest, Feature, Manifest};
 use crate::paths::Paths;
 use crate::registry::mounts;
@@ -25,6 +27,10 @@ pub struct Proposal {
 }
 
 impl Proposal {
+    pub fn edit(&self) -> Vec<Difference> {
+        words::edit_of(&self.review.editor)
+    }
+
     pub fn hide(&mut self, tools: Vec<String>) {
         for value in tools {
             self.review.editor.apply(Change::Add { key: "hide", value });
@@ -122,6 +128,9 @@ impl Admin {
         self.write(&mut proposal, &lock)?;
         drop(lock);
         let name = &proposal.review.name;
+        let mut details = recording::differences(&proposal.review.settings, &proposal.settings);
+        details.extend((!proposal.secrets.is_empty()).then(|| "A secret was typed for it".into()));
+        self.record(Action::Grant, name, details).await;
         let accepted = self.intake.accept_file(name, &self.paths.plugin_file(name), &proposal.settings).await;
         accepted.map_err(anyhow::Error::from)?;
         self.prune(name);
@@ -164,8 +173,8 @@ impl Admin {
 
     /// Takes every grant away, and keeps the pin. It needs no `Admin`, so that trouble with the store
     /// or the cache cannot stand in its way, and it reads under the lock, so that no other edit can.
-    /// Returns whether the plugin had a login, whose tokens `logout` then deletes.
-    pub async fn revoke(paths: &Paths, name: &str) -> Result<bool> {
+    /// Returns the settings that it had, for `follow_revoke`.
+    pub async fn revoke(paths: &Paths, name: &str) -> Result<PluginSettings> {
         let file = paths.plugin_file(name);
         if !editor_for(paths, name)?.has_table() && !file.exists() {
             return Err(Refusal::NoFile(file).into());
@@ -181,7 +190,17 @@ impl Admin {
             editor.save(&lock)?;
         }
         secrets::delete_all(paths, name, &before);
-        Ok(before.secret.iter().any(|secret| secret.oauth.is_some()))
+        Ok(before)
+    }
+
+    /// What a revoke needs the store for: its record, and deleting the tokens of a login.
+    pub async fn follow_revoke(&self, name: &str, before: &PluginSettings) -> anyhow::Result<()> {
+        self.record(Action::Revoke, name, recording::differences(before, &before.without_grants())).await;
+        if before.secret.iter().any(|secret| secret.oauth.is_some()) {
+            let kept = || format!("its tokens are no longer used, but remain until `toolbay logout {name}`");
+            self.logout(name).await.with_context(kept)?;
+        }
+        Ok(())
     }
 }
 

@@ -5,11 +5,13 @@ use super::review::stray_guards;
 use super::source::Fetched;
 use super::{Admin, OnDownload, Refusal, Result, Source, StateChoice, editor_for};
 use crate::crypto::Digest;
-use crate::kind::{Artifact, InstanceNeeds, Rebuilt};
+use crate::history::Action;
+use crate::kind::{Artifact, InstanceNeeds, Rebuilt, read_plugin_file};
 use crate::model::{BASE_URL, Problem};
 use crate::paths::Format;
 use crate::settings::edit::{Change, Editor, Lock};
 use crate::settings::{PluginSettings, Settings};
+use crate::signature::{self, LARGEST_BUNDLE};
 use anyhow::{Context, bail, ensure};
 
 use std::collections::BTreeSet;
@@ -43,7 +45,7 @@ pub enum Standing {
     Ungranted,
     /// It waits for a review, as the name's grants were given to other code.
     HeldForGrants,
-    /// It waits for a review, as it is an update that lacks a name in `hide` or `tool_scopes`.
+    /// It waits for a review, as it is an update that lacks a name in `hide`, `tool_scopes` or `approve`.
     HeldForGuards,
 }
 
@@ -127,7 +129,12 @@ impl Admin {
             _ = self.intake.accept_file(name, &file, &before).await;
         }
 
-        editor.apply(Change::set("source", fetched.source));
+        let summary = format!("{digest}, from {}", fetched.source);
+        editor.apply(if install.source.can_be_recorded() {
+            Change::set("source", fetched.source)
+        } else {
+            Change::Unset { key: "source" }
+        });
         if let Some(url) =
             install.source.server_of(artifact.manifest()).filter(|_| !before.options.contains_key(BASE_URL))
         {
@@ -155,6 +162,8 @@ impl Admin {
             editor.save(&lock)?;
         }
         drop(lock);
+        let held = is_held.then(|| "It is held back until it is reviewed".into());
+        self.record(Action::Install, name, [summary].into_iter().chain(held).collect()).await;
         if !is_held {
             self.intake.accept_file(name, &file, &editor.plugin_settings()?).await.map_err(anyhow::Error::from)?;
         }
@@ -172,7 +181,7 @@ impl Admin {
             return rebuilt;
         }
         let pin = settings.digest.context("it is not pinned")?;
-        if self.digest_in_folder(name) == Some(pin) {
+        if self.digest_in_folder(name) == Some(pin) && self.intake.check_signer(name, &file, pin, &settings).is_ok() {
             return Ok(Reproduced::AlreadyThere);
         }
         let source = settings.source.as_ref().context("it is pinned but has no `source`")?;
@@ -245,8 +254,13 @@ impl Admin {
         settings: &PluginSettings,
         on_download: &OnDownload<'_>,
     ) -> anyhow::Result<(Fetched, Arc<dyn Artifact>)> {
+        let is_signable = source.server().is_none();
+        ensure!(
+            is_signable || settings.signer.is_none(),
+            "{name} has a `signer`, and a server's package has no bundle"
+        );
         let fetched = self.fetch_files(name, source, settings, on_download).await;
-        let fetched = fetched.with_context(|| match source {
+        let mut fetched = fetched.with_context(|| match source {
             Source::Converted(conversion) => format!("cannot convert {}", conversion.server.program),
             Source::Server(_) => format!("cannot install {source}"),
             _ => format!("cannot fetch {source}"),
@@ -258,6 +272,11 @@ impl Admin {
         // A component that is not the one that was asked for is not even compiled.
         if source.format().is_whole() {
             check(Digest::of(&fetched.files.bytes))?;
+        }
+        // Where the source has no bundle, the operator may have put one into the folder.
+        if fetched.files.bundle.is_none() && settings.signer.is_some() {
+            let in_folder = signature::bundle_of(&self.file_for(name, fetched.files.format));
+            fetched.files.bundle = read_plugin_file(&in_folder, LARGEST_BUNDLE).ok();
         }
         let inspected = self.inspect_draft(name, &fetched.files, settings).await;
         let artifact = inspected.with_context(|| format!("{source} does not load"))?;

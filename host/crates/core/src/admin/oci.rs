@@ -1,7 +1,10 @@
-//! Pulling a component from an OCI registry.
+//! Pulling a component from an OCI registry, and pushing one.
 
 mod login;
+mod push;
 mod registry;
+
+pub use push::{Component, World, push};
 
 use super::source::{Fetched, OnDownload, STALL, download};
 use crate::crypto::Digest;
@@ -10,15 +13,17 @@ use anyhow::{Context, Result, bail, ensure};
 use aws_lc_rs::digest::{SHA256, SHA384, SHA512};
 use oci_client::Reference;
 use oci_client::manifest::{ImageIndexEntry, OciImageManifest, OciManifest};
-use registry::Registry;
+use registry::{Purpose, Registry};
 
 /// How a component's binary starts; a core module differs in its last two bytes.
 const PREAMBLE: &[u8] = b"\0asm\x0d\0\x01\0";
 const MOST_LAYERS: usize = 16;
+/// Holds the component's Sigstore bundle, since the Wasm layout allows no second layer.
+const BUNDLE_ANNOTATION: &str = "toolbay.sigstore.bundle";
 
 /// The source to record is the reference with its manifest's digest, since a tag can move.
 pub async fn pull(reference: &Reference, settings: &ServerSettings, on_download: &OnDownload<'_>) -> Result<Fetched> {
-    let mut registry = Registry::open(reference, settings, STALL).await?;
+    let mut registry = Registry::open(reference, Purpose::Pull, settings, STALL).await?;
     let (mut manifest, manifest_digest) = image_manifest(&mut registry, reference).await?;
     manifest.layers.retain(|layer| !layer.media_type.contains("json") && !layer.media_type.starts_with("text/"));
     manifest.layers.sort_by_key(|layer| !layer.media_type.contains("wasm"));
@@ -27,12 +32,18 @@ pub async fn pull(reference: &Reference, settings: &ServerSettings, on_download:
         let bytes = download(layer.size.try_into().ok(), blob.bytes_stream(), settings, on_download).await?;
         ensure!(has_digest(&bytes, &layer.digest), "a layer does not have the digest that its manifest gives");
         if bytes.starts_with(PREAMBLE) {
-            let tag = reference.tag().map(|tag| format!(":{tag}")).unwrap_or_default();
-            let pinned = format!("oci://{}/{}{tag}@{manifest_digest}", reference.registry(), reference.repository());
-            return Ok(Fetched::component(bytes, pinned));
+            let mut fetched = Fetched::component(bytes, pinned(reference, &manifest_digest));
+            let bundle = manifest.annotations.as_ref().and_then(|annotations| annotations.get(BUNDLE_ANNOTATION));
+            fetched.files.bundle = bundle.map(|bundle| bundle.clone().into());
+            return Ok(fetched);
         }
     }
     bail!("none of its layers is a WebAssembly component")
+}
+
+fn pinned(reference: &Reference, manifest_digest: &str) -> String {
+    let tag = reference.tag().map(|tag| format!(":{tag}")).unwrap_or_default();
+    format!("oci://{}/{}{tag}@{manifest_digest}", reference.registry(), reference.repository())
 }
 
 /// Returns the manifest that the reference names, by way of an index if there is one, and its digest.

@@ -1,6 +1,7 @@
 //! Taking a plugin out of the folder.
 
 use super::{Admin, Refusal, Result, StateChoice, editor_for, secrets};
+use crate::history::Action;
 use crate::paths::Format;
 use crate::settings::edit::{Change, Lock};
 use anyhow::Context;
@@ -21,7 +22,8 @@ impl Admin {
         let before = editor.plugin_settings()?;
         let plugins = Format::ALL.map(|format| self.paths.plugin_file_as(name, format));
         let locks = plugins.iter().filter_map(|file| Format::lock_of(file));
-        let all: Vec<_> = plugins.iter().cloned().chain(locks).collect();
+        let bundles = plugins.iter().map(|file| crate::signature::bundle_of(file));
+        let all: Vec<_> = plugins.iter().cloned().chain(locks).chain(bundles).collect();
         let files = || all.iter().filter(|file| file.symlink_metadata().is_ok());
         let state = if self.has_state(name).await? { Some(ask()?) } else { None };
         if files().next().is_none() && !editor.has_table() && state.is_none() {
@@ -42,7 +44,9 @@ impl Admin {
         secrets::delete_all(&self.paths, name, &before);
         self.servers.prune(name, &[]);
         drop(lock);
+        self.record(Action::Remove, name, Vec::new()).await;
         self.logins.forget(name).await?;
+        self.history.forget_output(name).await.map_err(crate::store::Error::into_cause)?;
 
         Ok(match state {
             None if self.store.is_shared() => Removed::NoStateInSharedStore,

@@ -137,7 +137,7 @@ impl Admin {
         let bytes = read_plugin_file(file, self.server.component_size)?;
         let listed =
             self.servers.list(name, file, found, &granted.unwrap_or_else(|| settings.without_grants())).await?;
-        let files = Files { format: Format::Server, bytes, lock: Some(listed.lock.clone()) };
+        let files = Files { format: Format::Server, bytes, lock: Some(listed.lock.clone()), bundle: None };
         Ok(Inspected {
             artifact: self.inspect_draft(name, &files, &settings).await?,
             listing: Some(Listing { lock: listed.lock, had_its_grants }),
@@ -195,7 +195,7 @@ fn preview(name: &str, artifact: &Arc<dyn Artifact>, settings: &PluginSettings) 
 pub(super) fn stray_guards(name: &str, artifact: &Arc<dyn Artifact>, settings: &PluginSettings) -> Vec<StrayGuard> {
     let with_nearest = |stray: Stray| {
         let candidates = artifact.manifest().offer.definitions();
-        let candidates = candidates.filter(|(noun, _)| stray.setting != "tool_scopes" || *noun == "tool");
+        let candidates = candidates.filter(|(noun, _)| stray.setting == "hide" || *noun == "tool");
         let nearest = crate::text::nearest(&stray.key, candidates.map(|(_, definition)| definition.key()));
         StrayGuard { nearest: nearest.map(String::from), stray }
     };

@@ -1,10 +1,13 @@
 //! Settling a plugin's options and requests, from the operator's choices and answers.
 
+mod operator;
 mod secrets;
+
+pub use operator::{Absent, Operator, Unattended};
 
 use super::choices::{given, names_of};
 use super::secrets::TypedSecret;
-use super::{Choices, Refusal, Result};
+use super::{Answer, Choices, Refusal, Result};
 use crate::model::{Access, Manifest, OptionDefinition, Raise, option_in};
 use crate::paths::absolute;
 use crate::settings::edit::{Change, Editor};
@@ -12,54 +15,6 @@ use crate::settings::{Endpoint, NetRule, Origin, Place, PluginSettings, Size};
 use crate::text::visible;
 use anyhow::{anyhow, ensure};
 use std::path::{Path, PathBuf};
-
-/// Whoever answers what the [`Choices`] leave open. `None` declines a request, and an error ends the review.
-pub trait Operator {
-    /// `None` leaves the option at its default.
-    fn option(&mut self, option: &OptionDefinition) -> anyhow::Result<Option<String>>;
-    fn folder(&mut self, request: &Access) -> anyhow::Result<Option<PathBuf>>;
-    fn variable(&mut self, request: &Access) -> anyhow::Result<Option<String>>;
-    fn secret(&mut self, origin: &Origin, header: &str) -> anyhow::Result<Option<String>>;
-    /// A secret whose real value the plugin gets.
-    fn revealed_secret(&mut self, variable: &str) -> anyhow::Result<Option<String>>;
-    /// Answers a request that needs no value.
-    fn allows(&mut self, request: &Access) -> anyhow::Result<bool>;
-    /// The same, for what a server only tried. Whatever steered it may have chosen that.
-    fn allows_denied(&mut self, request: &Access) -> anyhow::Result<bool>;
-}
-
-/// Grants each request that needs no value, and declines the rest, with all that a server only tried.
-pub struct Unattended;
-
-impl Operator for Unattended {
-    fn option(&mut self, _: &OptionDefinition) -> anyhow::Result<Option<String>> {
-        Ok(None)
-    }
-
-    fn folder(&mut self, _: &Access) -> anyhow::Result<Option<PathBuf>> {
-        Ok(None)
-    }
-
-    fn variable(&mut self, _: &Access) -> anyhow::Result<Option<String>> {
-        Ok(None)
-    }
-
-    fn secret(&mut self, _: &Origin, _: &str) -> anyhow::Result<Option<String>> {
-        Ok(None)
-    }
-
-    fn revealed_secret(&mut self, _: &str) -> anyhow::Result<Option<String>> {
-        Ok(None)
-    }
-
-    fn allows(&mut self, _: &Access) -> anyhow::Result<bool> {
-        Ok(true)
-    }
-
-    fn allows_denied(&mut self, _: &Access) -> anyhow::Result<bool> {
-        Ok(false)
-    }
-}
 
 /// It changes the editor's copy of the settings, and writes nothing.
 pub struct Settling<'a> {
@@ -184,7 +139,7 @@ impl Settling<'_> {
     fn request(&mut self, access: &Access) -> anyhow::Result<Option<TypedSecret>> {
         let settings = self.editor.plugin_settings()?;
         let names = names_of(access, self.manifest, &settings);
-        if self.choices.declines(&names) {
+        if self.choices.declines(&names) || self.choices.answer_to(access) == Some(&Answer::Consent(false)) {
             self.withdraw(access, &settings);
             return Ok(None);
         }
@@ -201,7 +156,7 @@ impl Settling<'_> {
     }
 
     fn folder(&mut self, request: &Request, key: &'static str, mount: &str) -> anyhow::Result<()> {
-        let folder = match given(&self.choices.folders, &request.names) {
+        let folder = match given(&self.choices.folders, &request.names).or(self.choices.value_for(request.access)) {
             Some("") => None,
             Some(folder) => Some(absolute(Path::new(folder))?),
             None if request.is_granted => None,
@@ -215,7 +170,7 @@ impl Settling<'_> {
     }
 
     fn variable(&mut self, request: &Request, name: &str) -> anyhow::Result<()> {
-        let value = match given(&self.choices.variables, &request.names) {
+        let value = match given(&self.choices.variables, &request.names).or(self.choices.value_for(request.access)) {
             Some(value) => Some(value.to_owned()),
             None if request.is_granted => None,
             None => self.operator.variable(request.access)?,
@@ -236,7 +191,9 @@ impl Settling<'_> {
             return Ok(());
         }
         let access = request.settings.spelled_out(self.manifest, request.access);
-        let is_allowed = if self.denied.contains(request.access) {
+        let is_allowed = if self.choices.answer_to(request.access) == Some(&Answer::Consent(true)) {
+            true
+        } else if self.denied.contains(request.access) {
             self.operator.allows_denied(&access)?
         } else {
             self.operator.allows(&access)?

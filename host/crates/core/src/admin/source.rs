@@ -6,9 +6,12 @@ use crate::kind::{Conversion, InstanceNeeds, Program, ServerSource, read_plugin_
 use crate::model::{Manifest, Problem};
 use crate::paths::{Format, Paths};
 use crate::settings::{AuthSettings, PluginSettings, ServerSettings};
+use crate::signature::{self, LARGEST_BUNDLE};
+use crate::text::quoted;
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt};
+use http_body_util::{BodyExt, Limited};
 use oci_client::Reference;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -22,6 +25,8 @@ const CONVERTED: &str = "wasm:";
 
 pub enum Source {
     File(PathBuf),
+    /// A file that was handed over whole, with its name. It cannot be fetched again.
+    Upload(String, Bytes),
     Web(Url),
     Registry(Reference),
     Server(ServerSource),
@@ -107,6 +112,23 @@ impl Source {
         }
     }
 
+    /// What a file is follows from its name.
+    pub fn upload(file_name: &str, bytes: Bytes) -> Result<Self> {
+        let upload = Self::Upload(file_name.into(), bytes);
+        match Format::of(Path::new(file_name)) {
+            Format::Api(_) => Ok(Self::Api(upload.into())),
+            Format::Component if file_name.ends_with(".wasm") => Ok(upload),
+            _ => bail!("{} is neither a .wasm component nor an OpenAPI document in JSON or YAML", quoted(file_name)),
+        }
+    }
+
+    pub(super) fn can_be_recorded(&self) -> bool {
+        match self {
+            Self::Api(place) => place.can_be_recorded(),
+            other => !matches!(other, Self::Upload(..)),
+        }
+    }
+
     fn web(text: &str) -> Result<Self> {
         let url = Url::parse(text).context("the source is not a URL")?;
         ensure!(
@@ -140,6 +162,7 @@ impl Source {
     pub fn name(&self) -> String {
         let last = match self {
             Self::File(path) => path.file_name().and_then(|name| name.to_str()),
+            Self::Upload(file_name, _) => Some(file_name.as_str()),
             Self::Web(url) => url.path().rsplit('/').next(),
             Self::Registry(reference) => reference.repository().rsplit('/').next(),
             Self::Server(server) | Self::Converted(Conversion { server, .. }) => return server.program.plugin_name(),
@@ -156,6 +179,7 @@ impl Source {
             _ if !matches!(stem, "openapi" | "swagger" | "api-docs" | "spec" | "") => stem.into(),
             Self::Web(url) => Program::Url(url.to_string()).plugin_name(),
             Self::File(path) => path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into(),
+            Self::Upload(..) => "api".into(),
             _ => name,
         }
     }
@@ -190,11 +214,12 @@ impl Admin {
         let settings = &self.server;
         let wasm = match source {
             Source::File(path) => read_plugin_file(path, settings.component_size)?,
+            Source::Upload(_, bytes) => bytes.to_vec(),
             Source::Registry(reference) => return oci::pull(reference, settings, on_download).await,
             Source::Server(server) => {
                 let fetched = self.servers.fetch(name, server, plugin).await?;
                 let lock = Some(fetched.listed.lock);
-                let files = Files { format: Format::Server, bytes: fetched.descriptor.into(), lock };
+                let files = Files { format: Format::Server, bytes: fetched.descriptor.into(), lock, bundle: None };
                 let failure = fetched.listed.failure.map(|failure| failure.problem);
                 return Ok(Fetched { failure, ..Fetched::new(files, fetched.program.to_string()) });
             }
@@ -205,20 +230,44 @@ impl Admin {
                 return Ok(Fetched { needs: converted.needs, remarks: converted.remarks, ..fetched });
             }
             Source::Api(place) => {
-                let bytes = Box::pin(self.fetch_files(name, place, plugin, on_download)).await?.files.bytes;
-                let files = Files { format: Format::of_api(&bytes), bytes, lock: None };
+                let files = Box::pin(self.fetch_files(name, place, plugin, on_download)).await?.files;
+                let files = Files { format: Format::of_api(&files.bytes), ..files };
                 return Ok(Fetched::new(files, source.to_string()));
             }
             Source::Web(url) => {
-                let client = crate::trust::http_client(settings)?
-                    .https_only(url.scheme() == "https")
-                    .read_timeout(STALL)
-                    .build()?;
-                let response = client.get(url.clone()).send().await?.error_for_status()?;
+                let response = self.get(url).await?.error_for_status()?;
                 download(response.content_length(), response.bytes_stream(), settings, on_download).await?
             }
         };
-        Ok(Fetched::component(wasm, source.to_string()))
+        let mut fetched = Fetched::component(wasm, source.to_string());
+        fetched.files.bundle = self.bundle_beside(source, plugin).await.context("cannot get its Sigstore bundle")?;
+        Ok(fetched)
+    }
+
+    async fn get(&self, url: &Url) -> Result<reqwest::Response> {
+        let client = crate::trust::http_client(&self.server)?.https_only(url.scheme() == "https");
+        Ok(client.read_timeout(STALL).build()?.get(url.clone()).send().await?)
+    }
+
+    /// A web server is asked for one only where a `signer` needs it.
+    async fn bundle_beside(&self, source: &Source, plugin: &PluginSettings) -> Result<Option<Vec<u8>>> {
+        match source {
+            Source::File(path) => {
+                let file = signature::bundle_of(path);
+                Ok(file.exists().then(|| read_plugin_file(&file, LARGEST_BUNDLE)).transpose()?)
+            }
+            Source::Web(url) if plugin.signer.is_some() => {
+                let mut url = url.clone();
+                url.set_path(&format!("{}{}", url.path(), signature::SUFFIX));
+                let response = self.get(&url).await?;
+                if !response.status().is_success() {
+                    return Ok(None);
+                }
+                let body = Limited::new(http::Response::from(response).into_body(), LARGEST_BUNDLE.bytes());
+                Ok(Some(body.collect().await.map_err(anyhow::Error::from_boxed)?.to_bytes().into()))
+            }
+            _ => Ok(None),
+        }
     }
 
     /// What the component in the folder runs, if it was made of some version of this source.
@@ -234,6 +283,7 @@ impl std::fmt::Display for Source {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::File(path) => path.display().fmt(f),
+            Self::Upload(file_name, _) => f.write_str(file_name),
             Self::Web(url) => url.fmt(f),
             Self::Registry(reference) => write!(f, "oci://{reference}"),
             Self::Server(server) => server.program.fmt(f),

@@ -2,6 +2,7 @@
 
 use crate::crypto::Digest;
 use crate::model::{Manifest, Payload, Skill, TaskSupport};
+use crate::settings::edit::Editor;
 use crate::text::visible;
 use serde_json::{Value, json};
 use similar::{ChangeTag, TextDiff};
@@ -12,7 +13,8 @@ const LONGEST_PATH: usize = 200;
 /// After this long the comparison settles for more lines than it needs.
 const LONGEST_COMPARISON: Duration = Duration::from_secs(2);
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, serde::Serialize)]
+#[serde(tag = "change", content = "line", rename_all = "lowercase")]
 pub enum Difference {
     Removed(String),
     Added(String),
@@ -20,7 +22,17 @@ pub enum Difference {
 
 pub fn differences(old: &Manifest, new: &Manifest) -> Vec<Difference> {
     let [old, new] = [old, new].map(|manifest| every_word(manifest).join("\n") + "\n");
-    let diff = TextDiff::configure().timeout(LONGEST_COMPARISON).diff_lines(&old, &new);
+    changed_lines(&old, &new)
+}
+
+/// The lines of the settings that saving would change.
+pub(super) fn edit_of(editor: &Editor) -> Vec<Difference> {
+    let (old, new) = editor.texts();
+    changed_lines(&old.replace("\r\n", "\n"), &new.replace("\r\n", "\n"))
+}
+
+fn changed_lines(old: &str, new: &str) -> Vec<Difference> {
+    let diff = TextDiff::configure().timeout(LONGEST_COMPARISON).diff_lines(old, new);
     let differences = diff.iter_all_changes().filter_map(|change| {
         let line = change.value().trim_end();
         match change.tag() {

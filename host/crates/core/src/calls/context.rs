@@ -46,6 +46,10 @@ impl Context for Job {
         self.denials.remove(denial);
     }
 
+    fn reached(&self, origins: Vec<String>) {
+        *self.reached.lock() = origins;
+    }
+
     fn progress(&self, progress: f64, total: Option<f64>, message: Option<String>) {
         self.requester.progress(progress, total, message);
     }

@@ -2,8 +2,15 @@
 
 use super::Job;
 use crate::events::{self, CallInfo, Event};
-use crate::model::{Carried, Denial, Failure, Outcome};
+use crate::model::{Carried, Denial, Failure, Outcome, Output};
 use std::time::{Duration, Instant};
+
+/// What a run tried beyond its sandbox.
+pub(super) struct Tried {
+    pub denials: Vec<Denial>,
+    /// Where it was let through to.
+    pub origins: Vec<String>,
+}
 
 /// Records a run when it is dropped, so that a cancelled one is recorded too.
 pub(super) struct Recording<'a> {
@@ -25,7 +32,7 @@ impl<'a> Recording<'a> {
         }
     }
 
-    pub fn finish(&mut self, outcome: Outcome, failure: Option<&Failure>, denials: &[Denial]) {
+    pub fn finish(&mut self, outcome: Outcome, failure: Option<&Failure>, output: Option<&Output>, tried: &Tried) {
         self.is_recorded = true;
         self.job.parts().observer.record(&Event {
             call: self.job.info(),
@@ -34,7 +41,9 @@ impl<'a> Recording<'a> {
             failure,
             error_code: self.job.error_code(failure),
             duration: self.started.elapsed(),
-            denials,
+            output,
+            denials: &tried.denials,
+            origins: &tried.origins,
             answers: &self.answers,
         });
     }
@@ -43,7 +52,7 @@ impl<'a> Recording<'a> {
 impl Drop for Recording<'_> {
     fn drop(&mut self) {
         if !self.is_recorded {
-            self.finish(Outcome::Cancelled, None, &self.job.take_denials());
+            self.finish(Outcome::Cancelled, None, None, &self.job.take_tried());
         }
     }
 }
@@ -80,6 +89,7 @@ impl Job {
     fn info(&self) -> CallInfo<'_> {
         CallInfo {
             id: self.id,
+            parent: self.requester.parent(),
             method: self.requester.method(),
             meta: self.requester.meta(),
             request: self.requester.info(),
@@ -107,7 +117,7 @@ impl Job {
         result
     }
 
-    fn record_outside_a_run(&self, outcome: Outcome, failure: Option<&Failure>) {
+    pub(super) fn record_outside_a_run(&self, outcome: Outcome, failure: Option<&Failure>) {
         self.parts().observer.record(&Event {
             call: self.info(),
             span: &tracing::Span::none(),
@@ -115,7 +125,9 @@ impl Job {
             failure,
             error_code: self.error_code(failure),
             duration: Duration::ZERO,
+            output: None,
             denials: &[],
+            origins: &[],
             answers: &[],
         });
     }

@@ -5,7 +5,7 @@ use super::tasks::TaskError;
 use crate::catalog::Tool;
 use crate::config::PluginConfig;
 use crate::events::RequestInfo;
-use crate::model::{Caller, Client, Failure, InputRequest, Level, Object, Refusal, Unfinished};
+use crate::model::{CallId, Caller, Client, Failure, InputRequest, Level, Object, Refusal, Unfinished};
 use crate::policy::View;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
@@ -26,6 +26,10 @@ pub trait Requester: Send + Sync {
     fn method(&self) -> &str;
     /// The request's `_meta`, as JSON text.
     fn meta(&self) -> Option<&str>;
+    /// The call that makes this one, if a plugin does.
+    fn parent(&self) -> Option<CallId> {
+        None
+    }
     /// These two are for telemetry, and the host's own calls have neither.
     fn info(&self) -> Option<RequestInfo<'_>> {
         None

@@ -1,17 +1,20 @@
 //! Asking the client. The plugin returns its questions and is run again with the answers, which come
 //! by a retried request in the modern era, by real requests in the legacy one, and by updates in a task.
 
+use super::approval::{AskByRetry, SealedApproval};
 use super::run::HeldOutput;
 use super::tasks::RunningTask;
 use super::{Asking, Job};
 use crate::limits::Charge;
-use crate::model::{Carried, Denial, Failure, Lane, Object, Operation, Refusal, Stop, Unfinished, Weight, json};
+use crate::model::{
+    Carried, Denial, Failure, Lane, Object, Operation, Outcome, Refusal, Stop, Unfinished, Weight, json,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::sync::Arc;
 use std::time::Instant;
 
-const MOST_ROUNDS: usize = 100;
+pub(super) const MOST_ROUNDS: usize = 100;
 
 pub(super) enum Conclusion {
     Output(HeldOutput),
@@ -25,6 +28,8 @@ struct Sealed {
     #[serde(rename = "progress")]
     carried: Carried,
     asked: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    approval: Option<SealedApproval>,
 }
 
 /// Reads a request's `inputResponses`, each of which must at least be an object.
@@ -38,8 +43,8 @@ pub fn read_answers(text: Option<&str>) -> Result<Object, String> {
 }
 
 impl Job {
-    /// What sealed state is good for: this caller, this build of this plugin, and this request.
-    fn binding(&self) -> Vec<u8> {
+    /// What sealed state or an approval is good for: this caller, this build of this plugin, and this request.
+    pub(super) fn binding(&self) -> Vec<u8> {
         let (kind, name, arguments) = self.operation.parts();
         let mut arguments: Value = serde_json::from_str(arguments).unwrap_or_default();
         arguments.sort_all_objects();
@@ -57,11 +62,15 @@ impl Job {
         if state.is_none() && answers.is_none() {
             return Ok(Carried::default());
         }
-        let _turn = self.bulk_turn(self.requester.size()).await;
+        let turn = self.bulk_turn(self.requester.size()).await;
         let mut answers = read_answers(answers).map_err(Refusal::Malformed)?;
         let Some(state) = state else { return Ok(Carried { answers, ..Carried::default() }) };
-        let Sealed { mut carried, asked } = self.parts().sealer.open(state, &self.binding())?;
+        let Sealed { mut carried, asked, approval } = self.parts().sealer.open(state, &self.binding())?;
         answers.retain(|key, _| asked.contains(key));
+        drop(turn);
+        if let Some(approval) = approval {
+            Box::pin(self.resume_approval(approval, &mut answers)).await?;
+        }
         carried.answers.extend(answers);
         Ok(carried)
     }
@@ -74,8 +83,15 @@ impl Job {
         denials: &mut Vec<Denial>,
     ) -> Result<Conclusion, Failure> {
         let lane = if task.is_some() { Lane::Task } else { Lane::Call };
-        let mut unasked_since = Instant::now();
         let mut charge = None;
+        if self.lacks_approval_under(self.config()) {
+            self.charge_for(&mut charge, carried.weight())?;
+            if let Some(AskByRetry { questions, sealed }) = Box::pin(self.wait_for_approval(task)).await? {
+                self.record_outside_a_run(Outcome::Asked, None);
+                return self.input_required(carried, questions, Some(sealed));
+            }
+        }
+        let mut unasked_since = Instant::now();
         for round in 0..MOST_ROUNDS {
             // Only the client's answer buys more time.
             if round > 0 && unasked_since.elapsed() > self.config().settings.time_for(lane).0 {
@@ -116,7 +132,8 @@ impl Job {
                 return Err(self.give_up(Unfinished::StateTooLarge));
             }
             if task.is_none() && matches!(self.requester.asking(), Asking::ByRetry { .. }) {
-                return self.input_required(carried, questions);
+                let approval = Box::pin(self.pass_approval_on()).await.map_err(|why| self.give_up(why))?;
+                return self.input_required(carried, questions, approval);
             }
             // A call that waits has no slot, so all that it holds meanwhile is charged to its caller.
             self.charge_for(&mut charge, carried.weight() + questions.weight())?;
@@ -127,6 +144,11 @@ impl Job {
             }
         }
         Err(self.give_up(Unfinished::TooManyRounds(MOST_ROUNDS)))
+    }
+
+    async fn wait_for_approval(&self, task: Option<&RunningTask>) -> Result<Option<AskByRetry>, Failure> {
+        let approved = self.between_runs(self.unless_revoked(std::pin::pin!(self.get_approval(task)))).await;
+        approved.map_err(|refusal| self.give_up(refusal))?.map_err(|why| self.give_up(why))
     }
 
     async fn wait_for_answers(
@@ -160,8 +182,13 @@ impl Job {
         charged.map_err(|_| self.give_up(Unfinished::NoRoomToWait))
     }
 
-    fn input_required(&self, carried: Carried, questions: Object) -> Result<Conclusion, Failure> {
-        let sealed = Sealed { carried, asked: questions.keys().cloned().collect() };
+    fn input_required(
+        &self,
+        carried: Carried,
+        questions: Object,
+        approval: Option<SealedApproval>,
+    ) -> Result<Conclusion, Failure> {
+        let sealed = Sealed { carried, asked: questions.keys().cloned().collect(), approval };
         let state = self.parts().sealer.seal(&sealed, &self.binding(), self.config().server().input_timeout.0);
         let state = state.map_err(|why| self.give_up(why))?;
         self.undo.cancel();

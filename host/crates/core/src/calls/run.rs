@@ -1,14 +1,14 @@
 //! One round of a call: queue, authorize again, run the backend, check the output, record.
 
 use super::arguments::TOO_COSTLY;
-use super::recording::{Recording, outcome_of};
+use super::recording::{Recording, Tried, outcome_of};
 use super::{Job, Reply};
 use crate::catalog::schema::{Attempt, Verdict};
 use crate::kind::{Call, Footprint};
 use crate::limits::{Charge, MemoryCharge, Need, SMALL_MESSAGE, Slot};
 use crate::model::{
     Access, Block, Carried, Content, Denial, Failure, Fault, InputRequest, Lane, Limit, Operation, Outcome, Output,
-    Refusal, Stop, ToolResult, Weight,
+    Refusal, Stop, ToolResult, Unapproved, Weight,
 };
 use crate::policy::{self, apps};
 use crate::text::shortened;
@@ -50,9 +50,9 @@ impl Job {
             Ok(Err(stop)) => Err(stop),
             Err(refusal) => Err(Stop::Failed(refusal.into())),
         };
-        let mut denials = self.take_denials();
-        if denials.is_empty() {
-            denials = self.unseen_denials(&result);
+        let mut tried = self.take_tried();
+        if tried.denials.is_empty() {
+            tried.denials = self.unseen_denials(&result);
         }
         let (outcome, failure) = match &result {
             Ok(HeldOutput { output: Output::Tool(result), .. }) if result.is_error => (Outcome::Error, None),
@@ -62,8 +62,8 @@ impl Job {
             Err(Stop::Failed(failure @ Failure::Refused(_))) if has_started => (Outcome::Cancelled, Some(failure)),
             Err(Stop::Failed(failure)) => (outcome_of(failure), Some(failure)),
         };
-        recording.finish(outcome, failure, &denials);
-        for denial in denials {
+        recording.finish(outcome, failure, result.as_ref().ok().map(|held| &held.output), &tried);
+        for denial in tried.denials {
             if !all_denials.contains(&denial) {
                 all_denials.push(denial);
             }
@@ -151,7 +151,11 @@ impl Job {
         }
         let catalog = self.parts().catalog.now();
         let current = catalog.config_of(&config.name).ok_or(Refusal::Revoked)?;
-        policy::authorize(current, &self.operation, self.requester.caller())
+        policy::authorize(current, &self.operation, self.requester.caller())?;
+        if self.lacks_approval_under(current) {
+            return Err(Refusal::Unapproved(Unapproved::NewlyNeeded));
+        }
+        Ok(())
     }
 
     fn may_ask(&self, requests: &[InputRequest]) -> bool {
@@ -224,12 +228,13 @@ impl Job {
         Ok(checked.map_err(|_| Limit::Time(lane))???)
     }
 
-    pub(super) fn take_denials(&self) -> Vec<Denial> {
-        let mut denials = self.denials.take();
+    pub(super) fn take_tried(&self) -> Tried {
+        let mut tried = Tried { denials: self.denials.take(), origins: std::mem::take(&mut *self.reached.lock()) };
         if let Some(egress) = self.egress.lock().take() {
-            denials.extend(egress.denials.take());
+            tried.denials.extend(egress.denials.take());
+            tried.origins.extend(egress.reached.since(None));
         }
-        denials
+        tried
     }
 
     /// A plugin that has no folder or variable never asks the host for it, so the host sees no denial.

@@ -1,5 +1,5 @@
-//! Settings that name one of a plugin's definitions, and name none. A slip in `hide` or `tool_scopes`
-//! leaves a tool callable, or callable without its scope, and so does an update that renames the tool.
+//! Settings that name one of a plugin's definitions, and name none. A slip in `hide`, `tool_scopes` or
+//! `approve` leaves a tool callable without that guard, and so does an update that renames the tool.
 
 use super::Plugin;
 use super::template::UriTemplate;
@@ -14,13 +14,16 @@ pub struct Stray {
 }
 
 impl Plugin {
-    /// The keys of `hide` and `tool_scopes` that guard nothing. A dynamic plugin has none, as it may
+    /// The keys of `hide`, `tool_scopes` and `approve` that guard nothing. A dynamic plugin has none, as it may
     /// add any name later, and neither has a server whose names are not yet known.
     pub fn stray_guards(&self) -> Vec<Stray> {
         if self.config.settings.allows(Feature::Dynamic) || self.config.manifest.unlisted {
             return Vec::new();
         }
-        strays(&self.config).into_iter().filter(|stray| matches!(stray.setting, "hide" | "tool_scopes")).collect()
+        strays(&self.config)
+            .into_iter()
+            .filter(|stray| matches!(stray.setting, "hide" | "tool_scopes" | "approve"))
+            .collect()
     }
 }
 
@@ -38,11 +41,13 @@ pub(super) fn strays(plugin: &PluginConfig) -> Vec<Stray> {
     };
     let hidden = settings.hide.iter().filter(|key| !is_key(key) && !is_uri(key)).map(|key| ("hide", key));
     let scoped = settings.tool_scopes.keys().filter(|key| !is_tool(key)).map(|key| ("tool_scopes", key));
+    let approved = settings.approve.named().iter().filter(|key| !is_tool(key)).map(|key| ("approve", key));
     let described = settings.describe.keys().filter(|key| !is_key(key)).map(|key| ("describe", key));
     let selects_any = |pattern: &str| offer.tools.iter().any(|tool| policy::operations::matches(pattern, tool));
     let selecting = settings.operations.iter().flatten().filter(|key| !selects_any(key)).map(|key| ("operations", key));
     hidden
         .chain(scoped)
+        .chain(approved)
         .chain(described)
         .chain(selecting)
         .map(|(setting, key)| Stray { setting, key: key.clone() })

@@ -3,8 +3,9 @@
 use super::{Catalog, Plugin, Section, Stray, guards};
 use crate::config::PluginConfig;
 use crate::crypto::Digest;
-use crate::model::{PluginKind, Problem};
-use crate::settings::Account;
+use crate::model::{Caller, PluginKind, Problem};
+use crate::policy;
+use crate::settings::{Account, Approver};
 use crate::text::quoted;
 use crate::wording;
 use serde::Serialize;
@@ -74,6 +75,15 @@ pub struct PluginOverview {
     pub granted: Option<Vec<String>>,
     pub ungranted: Vec<String>,
     pub notes: Vec<String>,
+    /// What all of it needs, and what single tools need beside that.
+    pub scopes: Vec<String>,
+    pub tool_scopes: BTreeMap<String, Vec<String>>,
+    /// The tools that wait for a person, by the names that clients see.
+    pub needs_approval: Vec<String>,
+    pub approver: Approver,
+    /// Shown to the operator alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signer: Option<String>,
 }
 
 pub const SECTIONS: [(Section, &str); 5] = [
@@ -85,6 +95,26 @@ pub const SECTIONS: [(Section, &str); 5] = [
 ];
 
 impl Catalog {
+    /// The overview for a client, without what is not listed to its caller. The scopes of a plugin that is
+    /// down may not be known, so such a caller hears of it only if it needed none that they lack.
+    pub fn overview_for(&self, caller: &Caller) -> Overview {
+        let mut overview = self.overview(false);
+        if !caller.is_listed_by_scopes {
+            return overview;
+        }
+        let is_seen = |name: &str| self.config_of(name).is_some_and(|config| caller.sees(&config.settings.scopes));
+        overview.plugins.retain(|plugin| is_seen(&plugin.name));
+        for plugin in &mut overview.plugins {
+            let is_listed = |name: &String| self.lists_to(caller, Section::Tools, name);
+            plugin.offers.entry("tools").or_default().retain(is_listed);
+            plugin.needs_approval.retain(is_listed);
+            plugin.tool_scopes.retain(|_, scopes| caller.sees(&*scopes));
+            // A note may name any of its tools.
+            plugin.notes.clear();
+        }
+        overview
+    }
+
     pub fn overview(&self, for_operator: bool) -> Overview {
         let mut listed = Listed::new();
         for (section, _) in SECTIONS {
@@ -106,6 +136,11 @@ impl Catalog {
                 granted: None,
                 ungranted: Vec::new(),
                 notes: Vec::new(),
+                scopes: Vec::new(),
+                tool_scopes: BTreeMap::new(),
+                needs_approval: Vec::new(),
+                approver: Approver::default(),
+                signer: None,
             };
             if let Some(plugin) = self.plugins.get(status.name.as_str()) {
                 overview.fill_in(plugin, &listed, for_operator);
@@ -137,6 +172,10 @@ impl PluginOverview {
         self.granted = for_operator.then(|| granted(&config.settings));
         self.ungranted = config.ungranted().map(|access| access.to_string()).collect();
         self.notes = notes(plugin);
+        self.scopes.clone_from(&config.settings.scopes);
+        self.tool_scopes.clone_from(&config.settings.tool_scopes);
+        self.approver = config.settings.approver;
+        self.signer = config.settings.signer.as_ref().filter(|_| for_operator).map(ToString::to_string);
         for (section, label) in SECTIONS {
             let mut keys = Vec::new();
             for (index, definition) in plugin.definitions(section).enumerate() {
@@ -148,6 +187,14 @@ impl PluginOverview {
                 };
                 if key.len() > definition.key().len() + config.settings.prefix.len() {
                     self.notes.push(format!("{own} is listed as {}, as its name is disputed or reserved", quoted(key)));
+                }
+                if section == Section::Tools && policy::needs_approval(config, definition) {
+                    self.needs_approval.push(key.to_string());
+                }
+                let is_for_app = section == Section::Tools && definition.get("_meta")["ui"].is_object();
+                if is_for_app && *key != definition.key() {
+                    self.notes
+                        .push(format!("an app that calls {own} will not find it, as it is listed as {}", quoted(key)));
                 }
                 keys.push(key.to_string());
             }

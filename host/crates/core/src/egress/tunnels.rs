@@ -90,6 +90,10 @@ impl CallEgress {
         if !plugin.settings.tcp.contains(endpoint) {
             return Err(self.deny(Denial::Tcp(endpoint.to_string())));
         }
+        let filter = Filter::for_tcp(&plugin.settings, endpoint);
+        if filter.may_lead_to_console(&endpoint.host, endpoint.port) {
+            return Err(self.deny(Denial::Console));
+        }
         let socket = plugin.account.take_descriptors(1).map_err(|_| self.deny(Denial::Descriptors))?;
         if !plugin.is_still_granted().await {
             return Err(Error::Denied);
@@ -100,7 +104,6 @@ impl CallEgress {
             // Without the charge, a plugin could queue any number of look-ups by giving each up.
             None => look_up_holding(endpoint.host.to_string(), socket).await.map_err(|_| Error::UnknownName)?,
         };
-        let filter = Filter::for_tcp(&plugin.settings, endpoint);
         let is_allowed = |address: &SocketAddr| endpoint.address().is_some() || filter.allows(address.ip());
         let (allowed, private): (Vec<_>, Vec<_>) = found.into_iter().partition(is_allowed);
         // A proxy does its own look-up, and may choose any of the addresses.
@@ -108,6 +111,7 @@ impl CallEgress {
         if !private.is_empty() && (is_proxied || allowed.is_empty()) {
             return Err(self.deny(Denial::PrivateAddress(endpoint.to_string())));
         }
+        self.reached.add(&endpoint.to_string());
         let server: Box<dyn Duplex> = if is_proxied {
             Box::new(self.through_proxy(url, endpoint).await?)
         } else {

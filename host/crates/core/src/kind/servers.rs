@@ -54,6 +54,9 @@ pub trait Servers: Kind {
         settings: &'a PluginSettings,
     ) -> BoxFuture<'a, Result<Listed>>;
 
+    /// The descriptor and the lock that an accepted copy was made of.
+    fn files_of(&self, copy: &Path) -> Result<(String, String)>;
+
     /// The grants that would have allowed what the server was denied.
     fn denied(&self, name: &str, file: &Path) -> Vec<AccessRequest>;
 

@@ -32,6 +32,8 @@ pub struct Caller {
     pub id: Arc<str>,
     /// `None` where nobody signs in, and so no scope applies.
     pub scopes: Option<Vec<String>>,
+    /// Whether lists leave out what those scopes do not allow. Otherwise a client can find it, and step up.
+    pub is_listed_by_scopes: bool,
     pub claims: Option<String>,
     pub expires: Option<SystemTime>,
     /// Cancelled when the operator withdraws the token, which ends the streams and the work begun with it.
@@ -41,7 +43,14 @@ pub struct Caller {
 impl Caller {
     pub fn local() -> Arc<Self> {
         static LOCAL: LazyLock<Arc<Caller>> = LazyLock::new(|| {
-            Arc::new(Caller { id: "local".into(), scopes: None, claims: None, expires: None, revoked: None })
+            Arc::new(Caller {
+                id: "local".into(),
+                scopes: None,
+                is_listed_by_scopes: false,
+                claims: None,
+                expires: None,
+                revoked: None,
+            })
         });
         LOCAL.clone()
     }
@@ -75,6 +84,11 @@ impl Caller {
     /// Until the caller's token expires.
     fn time_left(&self) -> Duration {
         self.expires.map_or(Duration::MAX, |end| end.duration_since(SystemTime::now()).unwrap_or_default())
+    }
+
+    /// Whether something that needs these scopes is listed to the caller.
+    pub fn sees<'a>(&self, needed: impl IntoIterator<Item = &'a String>) -> bool {
+        !self.is_listed_by_scopes || self.has_scopes(needed)
     }
 
     pub fn has_scopes<'a>(&self, needed: impl IntoIterator<Item = &'a String>) -> bool {

@@ -6,8 +6,9 @@ use serde_json::Value;
 use std::mem::discriminant;
 use std::time::Duration;
 
-/// How a run, or an attempt at one, ended. These are the words of the audit log and the metrics.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How a run, or an attempt at one, ended. These are the words of the history, the audit log and the metrics.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Outcome {
     Ok,
     /// The plugin's own error.
@@ -87,6 +88,26 @@ pub enum Refusal {
     SignedOut,
     /// The caller needs a token of their own for this origin. The text says why they got none.
     NotSignedIn(String, &'static str),
+    Unapproved(Unapproved),
+}
+
+/// Why a call that needs a person's approval has not run.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Unapproved {
+    /// Nobody has decided yet, and the request with this id stays open.
+    StillWaiting(String),
+    Denied,
+    /// The caller has as many waiting as they may.
+    TooMany,
+    TooLarge,
+    /// The settings have come to demand an approval since the call began.
+    NewlyNeeded,
+}
+
+impl From<Unapproved> for Failure {
+    fn from(why: Unapproved) -> Self {
+        Self::Refused(Refusal::Unapproved(why))
+    }
 }
 
 /// Why the host ended a run, or could not begin or continue one.
@@ -219,6 +240,8 @@ pub enum Denial {
     TcpName(String),
     /// The plugin tried this host and port.
     Tcp(String),
+    /// It tried the operator's console, which no grant opens.
+    Console,
     Listen,
     Udp,
     PrivateAddress(String),

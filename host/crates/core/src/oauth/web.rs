@@ -44,6 +44,8 @@ impl Web<'_> {
         let filter = Filter::opening(opened);
         let address = origin.address().or(origin.is_localhost().then_some(Ipv4Addr::LOCALHOST.into()));
         ensure!(address.is_none_or(|address| filter.allows(address)), "{}", self.is_private(url));
+        let is_console = url.host().is_some_and(|host| filter.may_lead_to_console(&host, origin.port()));
+        ensure!(!is_console, "{shown} is the operator's console");
         Ok(filter)
     }
 

@@ -1,5 +1,8 @@
 //! The last accepted version of each plugin, kept with the state: `NAME.json`, and a copy of its file
 //! under its digest. It serves while the folder's file is broken or held back.
+//!
+//! The version before that is kept in the same way in `earlier/`, for a rollback. The Sigstore bundles
+//! of both are in `bundles/`, under their files' digests.
 
 use super::folder_state::FolderState;
 use crate::crypto::Digest;
@@ -19,6 +22,25 @@ pub struct Record {
     /// Of the file that had this digest, which a start then need not read.
     pub fingerprint: Option<Fingerprint>,
     pub manifest: Arc<Manifest>,
+    /// What the settings said of where it came from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+}
+
+impl Record {
+    pub(super) fn new(
+        digest: Digest,
+        fingerprint: Option<Fingerprint>,
+        manifest: Arc<Manifest>,
+        source: Option<String>,
+    ) -> Self {
+        Self { version: VERSION, digest, fingerprint, manifest, source }
+    }
+
+    /// A server's digest also changes with its words, while it stays the same program.
+    fn is_another_version_than(&self, new: &Self) -> bool {
+        self.digest != new.digest && !(self.manifest.kind.is_server() && self.manifest.runs == new.manifest.runs)
+    }
 }
 
 pub struct Accepted {
@@ -30,6 +52,24 @@ impl Accepted {
     pub fn new(paths: &Paths) -> Self {
         let state = FolderState::of(paths);
         Self { folder: state.accepted(), state }
+    }
+
+    fn within(&self, folder: &str) -> Self {
+        Self { state: self.state.clone(), folder: self.folder.join(folder) }
+    }
+
+    /// The versions that were accepted before these.
+    pub fn earlier(&self) -> Self {
+        self.within("earlier")
+    }
+
+    pub(super) fn bundles(&self) -> Self {
+        self.within("bundles")
+    }
+
+    /// The bundle with which the file of this digest was seen to be signed.
+    pub fn bundle(&self, name: &str, digest: Digest) -> Option<Vec<u8>> {
+        std::fs::read(self.bundles().copy_of(name, digest)).ok()
     }
 
     /// Where the secrets that are typed for a plugin are kept.
@@ -50,6 +90,10 @@ impl Accepted {
         self.folder.join(format!("{name}.{}", digest.hex()))
     }
 
+    pub fn has_record(&self, name: &str) -> bool {
+        crate::paths::check_plugin_name(name).is_ok() && self.record_file(name).exists()
+    }
+
     pub fn record(&self, name: &str) -> Option<Record> {
         crate::paths::check_plugin_name(name).ok()?;
         let record: Record = serde_json::from_slice(&std::fs::read(self.record_file(name)).ok()?).ok()?;
@@ -57,7 +101,7 @@ impl Accepted {
     }
 
     /// Keeps a copy of a file, which replaces the accepted one only through `accept`.
-    pub(super) fn keep_copy(&self, name: &str, digest: Digest, bytes: &[u8]) -> Result<()> {
+    pub(crate) fn keep_copy(&self, name: &str, digest: Digest, bytes: &[u8]) -> Result<()> {
         create_private(&self.folder)?;
         let file = self.copy_of(name, digest);
         write_private(&file, bytes).with_context(|| format!("cannot write {}", file.display()))
@@ -75,31 +119,43 @@ impl Accepted {
         copies.any(|bytes| Digest::of(&bytes) == pin && self.keep_copy(name, pin, &bytes).is_ok())
     }
 
-    pub(super) fn accept(
-        &self,
-        name: &str,
-        digest: Digest,
-        fingerprint: Option<Fingerprint>,
-        manifest: Arc<Manifest>,
-    ) -> Result<()> {
-        let replaced = self.record(name).filter(|old| old.digest != digest);
-        let record = serde_json::to_vec(&Record { version: VERSION, digest, fingerprint, manifest })?;
+    fn write_record(&self, name: &str, record: &Record) -> Result<()> {
         create_private(&self.folder)?;
-        write_private(&self.record_file(name), &record)
-            .with_context(|| format!("cannot write to {}", self.folder.display()))?;
-        if let Some(old) = replaced {
-            _ = std::fs::remove_file(self.copy_of(name, old.digest));
+        write_private(&self.record_file(name), &serde_json::to_vec(record)?)
+            .with_context(|| format!("cannot write to {}", self.folder.display()))
+    }
+
+    pub(super) fn accept(&self, name: &str, record: &Record) -> Result<()> {
+        let replaced = self.record(name).filter(|old| old.digest != record.digest);
+        self.write_record(name, record)?;
+        let Some(old) = replaced else { return Ok(()) };
+        // This fails in all but the first of several hosts that accept the new version at once.
+        if old.is_another_version_than(record) && self.keep_as_earlier(name, &old).is_ok() {
+            let needed = [old.digest.hex(), record.digest.hex()];
+            self.bundles().remove_where(|owner, digest| owner == name && !needed.iter().any(|one| one == digest));
         }
+        _ = std::fs::remove_file(self.copy_of(name, old.digest));
+        Ok(())
+    }
+
+    fn keep_as_earlier(&self, name: &str, old: &Record) -> Result<()> {
+        let earlier = self.earlier();
+        create_private(&earlier.folder)?;
+        std::fs::rename(self.copy_of(name, old.digest), earlier.copy_of(name, old.digest))?;
+        earlier.write_record(name, old)?;
+        earlier.remove_where(|owner, suffix| owner == name && suffix != "json" && suffix != old.digest.hex());
         Ok(())
     }
 
     pub fn forget(&self, name: &str) {
-        self.remove_where(|owner, _| owner == name);
+        self.forget_all_but(|other| other != name);
     }
 
     /// For plugins that were deleted while no host ran.
     pub(super) fn forget_all_but(&self, is_kept: impl Fn(&str) -> bool) {
-        self.remove_where(|name, _| !is_kept(name));
+        for kept in [&self.earlier(), &self.bundles(), self] {
+            kept.remove_where(|name, _| !is_kept(name));
+        }
     }
 
     /// Removes drafts, and the copies that are not in use and that no record names.

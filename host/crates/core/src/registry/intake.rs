@@ -85,6 +85,7 @@ impl Intake {
         settings: &PluginSettings,
     ) -> Result<Arc<dyn Artifact>, Problem> {
         let digest = Digest::of(&self.read(file)?);
+        self.check_signer(name, file, digest, settings)?;
         let candidate = Candidate {
             name,
             digest,
@@ -110,7 +111,10 @@ impl Intake {
         }
         let settings = &terms.settings;
         let format = Format::of(&file.path);
-        let is_allowed = |digest: Digest| settings.digest.is_none_or(|pin| pin == digest);
+        let is_allowed = |digest: Digest| {
+            settings.digest.is_none_or(|pin| pin == digest)
+                && self.check_signer(&name, &file.path, digest, settings).is_ok()
+        };
         let record = self.accepted.record(&name).filter(|record| is_allowed(record.digest));
         let revive = async |digest: Digest, accepted: Option<Arc<Manifest>>| {
             let sources = vec![self.accepted.copy_of(&name, digest), file.path.clone()];
@@ -138,7 +142,9 @@ impl Intake {
         let fallback = match (serving.filter(|serving| is_allowed(serving.digest())), record, settings.digest) {
             (Some(serving), ..) => Some(Ok(serving)),
             (None, Some(record), _) => Some(revive(record.digest, Some(record.manifest)).await),
-            (None, None, Some(pin)) if self.accepted.recover_copy(&name, pin) => Some(revive(pin, None).await),
+            (None, None, Some(pin)) if is_allowed(pin) && self.accepted.recover_copy(&name, pin) => {
+                Some(revive(pin, None).await)
+            }
             _ => None,
         };
         Outcome {
@@ -160,7 +166,8 @@ impl Intake {
 
     async fn accept(self: &Arc<Self>, name: &str, path: &Path, terms: &Terms) -> Result<Arc<dyn Artifact>, Problem> {
         let Terms { settings, may_start, is_awaited } = terms;
-        let pending = Pending { intake: self.clone(), name: name.into(), path: path.into(), pin: settings.digest };
+        let pending =
+            Pending { intake: self.clone(), name: name.into(), path: path.into(), settings: settings.clone() };
         let copy = self.blocking(move || pending.copy()).await?;
         let digest = copy.digest;
         let sources = vec![self.accepted.copy_of(name, digest), path.into()];
@@ -203,7 +210,7 @@ struct Pending {
     intake: Arc<Intake>,
     name: String,
     path: PathBuf,
-    pin: Option<Digest>,
+    settings: PluginSettings,
 }
 
 /// Its copy, which is removed again if it is not accepted after all, however the intake ends.
@@ -222,7 +229,8 @@ impl Pending {
         let fingerprint = Fingerprint::of_file(&self.path);
         let bytes = self.intake.read(&self.path)?;
         let digest = Digest::of(&bytes);
-        if let Some(pin) = self.pin.filter(|pin| *pin != digest) {
+        self.intake.check_signer(&self.name, &self.path, digest, &self.settings)?;
+        if let Some(pin) = self.settings.digest.filter(|pin| *pin != digest) {
             // With no copy of the pinned file, it is the pin that is new, and a grant would undo it.
             let has_copy = accepted.recover_copy(&self.name, pin);
             let can_be_fetched = !has_copy && Format::of(&self.path).is_whole();
@@ -245,15 +253,16 @@ impl Pending {
 
 impl PendingCopy {
     fn accept(mut self, manifest: Arc<Manifest>) -> Result<(), Problem> {
-        let Pending { intake, name, path, pin } = &self.of;
+        let Pending { intake, name, path, settings } = &self.of;
         let accepted = &intake.accepted;
         let is_recorded = !Format::of(path).is_whole()
             && self.record.as_ref().is_some_and(|record| Arc::ptr_eq(&record.manifest, &manifest));
         if !is_recorded {
-            accepted.accept(name, self.digest, self.fingerprint.clone(), manifest).map_err(not_kept)?;
+            let record = Record::new(self.digest, self.fingerprint.clone(), manifest, settings.source.clone());
+            accepted.accept(name, &record).map_err(not_kept)?;
         }
         self.is_accepted = true;
-        if pin.is_some() {
+        if settings.digest.is_some() {
             accepted.state.remember_pin(name);
         }
         // Another intake of the same file, here or in another host, may have given up and removed the copy.
@@ -269,9 +278,9 @@ impl PendingCopy {
 
 impl Drop for PendingCopy {
     fn drop(&mut self) {
-        let Pending { intake, name, pin, .. } = &self.of;
+        let Pending { intake, name, settings, .. } = &self.of;
         let is_recorded = || intake.accepted.record(name).is_some_and(|record| record.digest == self.digest);
-        if !self.is_accepted && pin.is_none() && !is_recorded() {
+        if !self.is_accepted && settings.digest.is_none() && !is_recorded() {
             _ = std::fs::remove_file(intake.accepted.copy_of(name, self.digest));
         }
     }

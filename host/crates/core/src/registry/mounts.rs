@@ -63,6 +63,9 @@ fn protected(paths: &Paths, settings: &Settings, links: &[PathBuf]) -> Vec<Prote
     if let Some(file) = &server.ca_file {
         add("the CA file", true, file);
     }
+    for file in plugin.values().filter_map(|plugin| plugin.signer.as_ref()).flat_map(|signer| signer.files()) {
+        add("a signer's key or root", true, file);
+    }
     for link in links {
         add("a plugin's file", true, link);
     }

@@ -1,6 +1,7 @@
 //! Which plugin files there are, and enough about each to tell that it has changed.
 
 use crate::paths::{self, Fingerprint, Format, Paths};
+use crate::signature;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -14,6 +15,8 @@ pub struct File {
     pub fingerprint: Option<Fingerprint>,
     /// That of a server's lock, if it has one.
     pub lock: Option<Fingerprint>,
+    /// That of the Sigstore bundle beside it, if there is one.
+    pub bundle: Option<Fingerprint>,
     /// Another file for the same name, for which neither is taken in.
     pub rival: Option<PathBuf>,
 }
@@ -65,9 +68,13 @@ fn scan(folder: &Path) -> io::Result<BTreeMap<String, File>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(files),
         entries => entries?,
     };
+    let mut bundles = Vec::new();
     for entry in entries {
         let entry = entry?;
         let file_name = entry.file_name().to_string_lossy().into_owned();
+        if let Some((name, _)) = file_name.strip_suffix(signature::SUFFIX).and_then(Format::split) {
+            bundles.push(name.to_owned());
+        }
         let Some((name, _)) = Format::split(&file_name) else { continue };
         let path = entry.path();
         let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
@@ -76,6 +83,7 @@ fn scan(folder: &Path) -> io::Result<BTreeMap<String, File>> {
         let mut file = File {
             fingerprint: metadata.ok().as_ref().map(Fingerprint::of),
             lock: Format::lock_of(&path).and_then(|lock| Fingerprint::of_file(&lock)),
+            bundle: None,
             rival: None,
             is_link,
             path,
@@ -88,6 +96,11 @@ fn scan(folder: &Path) -> io::Result<BTreeMap<String, File>> {
             file.rival = Some(other.path);
         }
         files.insert(name.into(), file);
+    }
+    for name in bundles {
+        if let Some(file) = files.get_mut(&name) {
+            file.bundle = Fingerprint::of_file(&signature::bundle_of(&file.path));
+        }
     }
     Ok(files)
 }

@@ -78,10 +78,12 @@ impl Bench {
         let notices = Arc::<Notices>::default();
         let store = Arc::new(Store::new(Identity::Id("test".into()), None, &paths.state, &limits.settings).unwrap());
         let sealer = Arc::new(Sealer::new(None, paths.state.join("seal.key")).unwrap());
+        let history = crate::history::History::new(store.clone(), Default::default());
         let pipeline = Pipeline::new(calls::Parts {
             catalog: bench.catalog.clone(),
             limits: limits.clone(),
             store: store.clone(),
+            approvals: crate::approvals::Approvals::new(store.clone(), history.clone(), limits.settings.clone()),
             notices: notices.clone(),
             lifecycle: Arc::default(),
             sealer: sealer.clone(),
@@ -105,6 +107,7 @@ impl Bench {
                 settings: settings.applied(),
                 lifecycle: Arc::default(),
             }),
+            history,
             stop: CancellationToken::new(),
             paths,
             pipeline,

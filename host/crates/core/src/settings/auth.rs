@@ -28,6 +28,8 @@ pub struct AuthSettings {
     pub scope_prefix: Option<String>,
     /// The claims that hold scopes, by name or by JSON Pointer. The default is `scope` and `scp`.
     pub scope_claims: Option<Vec<String>>,
+    /// Lists to an issuer's callers only what their scopes allow, as is always done for static tokens.
+    pub list_by_scopes: bool,
     pub token: Vec<StaticToken>,
 }
 
@@ -53,6 +55,13 @@ impl AuthSettings {
     /// removing the last token would break the file, and the last good settings would keep it.
     pub fn is_on(&self) -> bool {
         *self != Self::default()
+    }
+
+    /// Whether the lists of some static token may differ from what they were under `old`.
+    pub fn rescopes_a_token_of(&self, old: &Self) -> bool {
+        let is_rescoped =
+            |new: &StaticToken| old.token.iter().any(|old| old.name == new.name && old.scopes != new.scopes);
+        self.token.iter().any(is_rescoped)
     }
 
     pub(super) fn finish(&mut self, base: &Path) -> Result<()> {

@@ -59,6 +59,11 @@ impl Editor {
         self.changes.push(change);
     }
 
+    /// The file's text as it was read, and with the changes made.
+    pub fn texts(&self) -> (&str, String) {
+        (&self.saved_text, self.document.to_string())
+    }
+
     /// The whole file's settings, with the changes made.
     pub fn settings(&self) -> Result<Settings> {
         Settings::parse(&self.document.to_string(), &self.file)

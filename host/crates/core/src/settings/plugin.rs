@@ -1,7 +1,7 @@
 //! `[plugin.NAME]`: one plugin's grants, names and limits.
 
 use super::values::{check_scopes, resolve_all};
-use super::{Endpoint, NetRule, Place, Rate, Secret, Sent, Size, Time};
+use super::{Approve, Approver, Endpoint, NetRule, Place, Rate, Secret, Sent, Signer, Size, Time};
 use crate::crypto::Digest;
 use crate::model::{Feature, Lane};
 use anyhow::{Result, ensure};
@@ -17,6 +17,7 @@ pub struct PluginSettings {
     pub digest: Option<Digest>,
     /// Where `toolbay install` got the file.
     pub source: Option<String>,
+    pub signer: Option<Box<Signer>>,
 
     pub read: BTreeMap<String, PathBuf>,
     pub write: BTreeMap<String, PathBuf>,
@@ -38,6 +39,8 @@ pub struct PluginSettings {
     pub describe: BTreeMap<String, String>,
     pub scopes: Vec<String>,
     pub tool_scopes: BTreeMap<String, Vec<String>>,
+    pub approve: Approve,
+    pub approver: Approver,
 
     pub instances: Instances,
     pub timeout: Time,
@@ -70,6 +73,7 @@ impl Default for PluginSettings {
             enabled: true,
             digest: None,
             source: None,
+            signer: None,
             read: BTreeMap::new(),
             write: BTreeMap::new(),
             net: Vec::new(),
@@ -87,6 +91,8 @@ impl Default for PluginSettings {
             describe: BTreeMap::new(),
             scopes: Vec::new(),
             tool_scopes: BTreeMap::new(),
+            approve: Approve::default(),
+            approver: Approver::default(),
             instances: Instances::Fresh,
             timeout: Time::seconds(30),
             task_timeout: Time::seconds(3600),
@@ -123,6 +129,9 @@ impl PluginSettings {
         let plain = self.prefix.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
         ensure!(plain, "`prefix` may hold only letters, digits, `_`, `-` and `.`");
         check_scopes(self.scopes.iter().chain(self.tool_scopes.values().flatten()))?;
+        if let Some(signer) = &mut self.signer {
+            signer.finish(base)?;
+        }
         let secret_files = self.secret.iter_mut().filter_map(|secret| secret.from_file.as_mut());
         resolve_all(base, self.read.values_mut().chain(self.write.values_mut()).chain(secret_files));
         Ok(())

@@ -49,7 +49,12 @@ pub struct ServerSettings {
     pub task_lease: Time,
     pub task_store_size: Size,
     pub shutdown_timeout: Time,
+    /// How long a call waits for its approval before it says to call again. The official SDKs give up after 60 s.
+    pub approval_wait: Time,
+    /// How long a request for approval stays open, and how long an approval then stays good.
+    pub approval_lifetime: Time,
 
+    pub history: HistorySettings,
     pub http: HttpSettings,
 }
 
@@ -63,6 +68,28 @@ pub enum ToolSearch {
     On,
     /// List just search_tools and call_tool.
     Only,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HistorySettings {
+    pub enabled: bool,
+    pub keep: Time,
+    pub size: Size,
+    pub arguments: bool,
+    pub results: bool,
+}
+
+impl Default for HistorySettings {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            keep: Time::seconds(30 * 24 * 3600),
+            size: Size::mib(32),
+            arguments: false,
+            results: false,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -118,6 +145,9 @@ impl Default for ServerSettings {
             task_lease: Time::seconds(15),
             task_store_size: Size::mib(256),
             shutdown_timeout: Time::seconds(10),
+            approval_wait: Time::seconds(45),
+            approval_lifetime: Time::seconds(1800),
+            history: HistorySettings::default(),
             http: HttpSettings::default(),
         }
     }
@@ -189,6 +219,7 @@ impl ServerSettings {
         ] {
             ensure!(range.contains(&value), "[server] `{key}` must be from {} to {}", range.start(), range.end());
         }
+        ensure!(self.history.size.bytes() >= 1 << 20, "[server.history] `size` must be at least 1 MiB");
         self.http.check_names()?;
         let files = [&mut self.store_file, &mut self.seal_key_file, &mut self.ca_file, &mut self.audit_log];
         resolve_all(base, files.into_iter().flatten());

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 pub const KEY_SIZE: usize = 1024;
 pub const KEYS_PER_PAGE: i64 = 1000;
+pub const ENTRIES_PER_PAGE: i64 = 64;
 /// Charged for each entry beside its bytes, so that empty ones cannot fill the disk.
 const ENTRY_OVERHEAD: usize = 64;
 

@@ -3,7 +3,7 @@
 mod connection;
 mod database;
 
-use super::entry::{Existing, KEYS_PER_PAGE};
+use super::entry::{ENTRIES_PER_PAGE, Existing, KEYS_PER_PAGE};
 use super::turns::{Gates, Turns};
 use super::{Identity, Result, Space, Write, now_ms};
 use crate::limits::at_plugin_priority;
@@ -80,6 +80,39 @@ impl Sqlite {
         self.reading(move |db, server| {
             let values = params![server, owner, scope, range.start, range.end, now_ms(), KEYS_PER_PAGE];
             Ok(db.prepare_cached(sql)?.query_map(values, |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+        })
+        .await
+    }
+
+    pub async fn last_entries(self: &Arc<Self>, space: Space, end: Vec<u8>) -> Result<Vec<(Vec<u8>, Vec<u8>)>> {
+        let sql = "SELECT key, value FROM entries WHERE (server, owner, scope) = (?, ?, ?)
+                   AND key < ? AND expires > ? ORDER BY key DESC LIMIT ?";
+        self.reading(move |db, server| {
+            let values = params![server, space.owner, space.scope, end, now_ms(), ENTRIES_PER_PAGE];
+            let mut query = db.prepare_cached(sql)?;
+            let entries = query.query_map(values, |row| Ok((row.get(0)?, row.get(1)?)))?;
+            Ok(entries.collect::<rusqlite::Result<_>>()?)
+        })
+        .await
+    }
+
+    pub async fn trim(self: &Arc<Self>, Space { owner, scope }: Space, bytes: i64) -> Result<()> {
+        let sql = "DELETE FROM entries WHERE rowid IN (
+                     SELECT id FROM (SELECT rowid AS id, sum(size) OVER (ORDER BY key DESC) AS with_later
+                                     FROM entries WHERE (server, owner, scope) = (?, ?, ?))
+                     WHERE with_later > ?)
+                   RETURNING size";
+        self.writing(move |db, server| {
+            let db = db.transaction_with_behavior(Immediate)?;
+            let freed = db
+                .prepare_cached(sql)?
+                .query_map(params![server, owner, scope, bytes], |row| row.get::<_, i64>(0))?
+                .sum::<rusqlite::Result<i64>>()?;
+            db.execute(
+                "UPDATE usage SET size = size - ? WHERE (server, owner) = (?, ?)",
+                params![freed, server, owner],
+            )?;
+            Ok(db.commit()?)
         })
         .await
     }

@@ -18,6 +18,7 @@ use serde_json::{Value, json};
 use std::sync::Arc;
 use tokens::Tokens;
 use tokio_util::sync::{CancellationToken, DropGuard};
+use toolbay_core::history::History;
 use toolbay_core::model::Caller;
 use toolbay_core::settings::{Applied, Settings};
 use toolbay_core::throttle::Throttle;
@@ -31,6 +32,7 @@ pub struct Auth {
     tokens: Arc<Tokens>,
     issuer: Option<Issuer>,
     log: Throttle,
+    history: Arc<History>,
     _stops_its_tasks: DropGuard,
 }
 
@@ -50,7 +52,7 @@ pub fn demand_scopes(response: &mut Response, error: &Error) {
 }
 
 impl Auth {
-    pub fn new(applied: &Applied) -> anyhow::Result<Self> {
+    pub fn new(applied: &Applied, history: Arc<History>) -> anyhow::Result<Self> {
         let settings = applied.current();
         let required = CancellationToken::new();
         if settings.auth.is_on() {
@@ -66,6 +68,7 @@ impl Auth {
         let anonymous = Caller {
             id: Caller::local().id.clone(),
             scopes: None,
+            is_listed_by_scopes: false,
             claims: None,
             expires: None,
             revoked: Some(required.clone()),
@@ -77,6 +80,7 @@ impl Auth {
             tokens,
             issuer,
             log: Throttle::default(),
+            history,
             _stops_its_tasks: stop.drop_guard(),
         })
     }
@@ -89,6 +93,7 @@ impl Auth {
             Ok(caller) => Ok(caller.into()),
             Err(refusal) => {
                 refusal.log(&self.log);
+                refusal.record(&self.history);
                 Err(self.refuse(refusal.reason).into())
             }
         }

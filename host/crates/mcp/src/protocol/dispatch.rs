@@ -92,7 +92,7 @@ async fn greet(request: &Request) -> Body {
             json!({ "protocolVersion": revision.name(), "capabilities": capabilities, "serverInfo": server_info(service) }),
         )
     };
-    if let Some(instructions) = service.catalog.to_greet().await.instructions(&service.settings) {
+    if let Some(instructions) = service.catalog.to_greet().await.instructions(&service.settings, &request.link.caller) {
         members.insert("instructions".into(), instructions.into());
     }
     lists::add_cache_hint(request, &mut members, CacheHint::default());

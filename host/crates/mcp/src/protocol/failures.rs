@@ -56,9 +56,12 @@ pub fn error(request: &Request, plugin: &PluginConfig, subject: &str, failure: F
             Refusal::Unconfigured(_) | Refusal::Rate(_) | Refusal::TooManyTasks | Refusal::TaskStoreFull => {
                 Error::unavailable(message)
             }
-            Refusal::Revoked | Refusal::Hidden | Refusal::Reworded | Refusal::SignedOut | Refusal::NotSignedIn(..) => {
-                Error::internal(message)
-            }
+            Refusal::Revoked
+            | Refusal::Hidden
+            | Refusal::Reworded
+            | Refusal::SignedOut
+            | Refusal::NotSignedIn(..)
+            | Refusal::Unapproved(_) => Error::internal(message),
         },
         Failure::Fault(Fault::Unfinished(Unfinished::Unsupported { capabilities, .. }))
             if request.revision.is_modern() =>

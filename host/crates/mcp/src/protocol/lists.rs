@@ -90,5 +90,8 @@ pub async fn list(request: &Arc<Request>, section: Section) -> Result<Body, Erro
     };
     let is_shown_tool =
         |key: &str| matches!(key, SEARCH_TOOLS | CALL_TOOL) || view.search != ToolSearch::Only && view.shows(key);
-    page(request, name, &parts, |key| section != Section::Tools || is_shown_tool(key), hint)
+    let is_shown = |key: &str| {
+        (section != Section::Tools || is_shown_tool(key)) && catalog.lists_to(&request.link.caller, section, key)
+    };
+    page(request, name, &parts, is_shown, hint)
 }

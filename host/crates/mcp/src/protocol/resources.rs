@@ -58,7 +58,7 @@ pub async fn read(request: &Arc<Request>) -> Result<Body, Error> {
 }
 
 async fn read_status(request: &Request) -> ReadResult {
-    let overview = json!(request.service().catalog.to_list().await.overview(false));
+    let overview = json!(request.service().catalog.to_list().await.overview_for(&request.link.caller));
     let contents = Contents {
         uri: STATUS_URI.into(),
         mime_type: Some(STATUS_TYPE.into()),

@@ -10,8 +10,8 @@ use toolbay_core::text::quoted;
 pub async fn get(request: &Request) -> Result<Body, Error> {
     let uri = request.required("uri", &request.params.uri)?;
     let catalog = request.service().catalog.with(|catalog| catalog.skills.contains_key(uri)).await;
-    let entry =
-        catalog.skills.get(uri).ok_or_else(|| Error::invalid_params(format!("Unknown skill: {}", quoted(uri))))?;
+    let entry = catalog.skills.get(uri).filter(|entry| entry.is_listed_to(&request.link.caller, Section::Skills));
+    let entry = entry.ok_or_else(|| Error::invalid_params(format!("Unknown skill: {}", quoted(uri))))?;
     let mut body = Body::from(json!({ "skill": entry.plugin.definition(Section::Skills, entry.index) }));
     lists::add_cache_hint(request, &mut body.members, entry.plugin.config.manifest.list_cache);
     Ok(body)
@@ -23,7 +23,8 @@ pub async fn read_directory(request: &Request) -> Result<Body, Error> {
     let catalog = request.service().catalog.to_list().await;
     let folder = format!("{}/", uri.strip_suffix('/').unwrap_or(uri));
     let mut children = BTreeMap::new();
-    for file in catalog.skills.values().flat_map(|entry| &entry.plugin.skills[entry.index].files) {
+    let skills = catalog.skills.values().filter(|entry| entry.is_listed_to(&request.link.caller, Section::Skills));
+    for file in skills.flat_map(|entry| &entry.plugin.skills[entry.index].files) {
         let Some(rest) = file.strip_prefix(&folder).filter(|_| folder.len() > "skill://".len()) else { continue };
         let (key, definition) = match rest.split_once('/') {
             Some((name, _)) => {

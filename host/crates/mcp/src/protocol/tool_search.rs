@@ -79,7 +79,8 @@ async fn search(request: &Request, query: &str, limit: usize) -> Body {
     let view = &request.link.view;
     let catalog = request.service().catalog.to_list().await;
     let found = catalog.search().find(query).into_iter().map(|name| (name, &catalog.tools[name].tool().definition));
-    let found = found.filter(|(name, tool)| view.shows(name) && apps::is_for_model(tool)).take(limit);
+    let is_listed = |name| view.shows(name) && catalog.lists_to(&request.link.caller, Section::Tools, name);
+    let found = found.filter(|(name, tool)| is_listed(name) && apps::is_for_model(tool)).take(limit);
     let found: Vec<_> =
         found.map(|(name, tool)| codec::definition(request.revision, Section::Tools, name, tool)).collect();
     let mut result = ToolResult::structured(json!({ "tools": found }));

@@ -68,10 +68,11 @@ pub struct Round<'a> {
     pub call: Call,
 }
 
-/// Hands a process's denials to the round when that ends, however it does.
+/// Hands a process's denials, and what it has reached, to the round when that ends, however it does.
 struct Using<'a> {
     session: Arc<Session>,
     context: &'a dyn Context,
+    since: Instant,
 }
 
 impl Drop for Using<'_> {
@@ -80,6 +81,7 @@ impl Drop for Using<'_> {
         for denial in self.session.take_denials() {
             self.context.deny(denial);
         }
+        self.context.reached(self.session.reached_since(self.since));
     }
 }
 
@@ -104,7 +106,7 @@ impl Round<'_> {
             Some(State::Retry { asked, state }) => self.begin(Some(asked), state).await?,
             None => self.begin(None, None).await?,
         };
-        let _using = Using { session: conversation.session.clone(), context: &**self.context() };
+        let _using = Using { session: conversation.session.clone(), context: &**self.context(), since: started };
         let slow_at = self.may_become_task().then(|| started + SLOW.min(self.backend.config.settings.timeout.0 / 2));
         loop {
             let turn = match slow_at {

@@ -210,6 +210,10 @@ impl Session {
         remembered(&self.server, self.egress.denials.take())
     }
 
+    pub fn reached_since(&self, start: Instant) -> Vec<String> {
+        self.egress.reached.since(Some(start.into_std()))
+    }
+
     /// After a call was given up, finds out whether the server still answers. One that does not is
     /// given no more calls, and stops when the last of those that it has is over.
     pub async fn settle_doubt(&self) {

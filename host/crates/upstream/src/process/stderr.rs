@@ -63,6 +63,7 @@ impl Stderr {
         if after <= limit.bytes() {
             if !text.is_empty() {
                 tracing::info!(target: "toolbay::plugin", "{name}: {}", visible(&text));
+                self.config.keep_output(&text);
             }
         } else if before <= limit.bytes() {
             tracing::warn!(

@@ -44,7 +44,11 @@ fn log(state: &State, level: Level, context: &str, message: &str) {
         return;
     }
     let separator = if context.is_empty() { "" } else { ": " };
-    let line = format!("{}: {}{separator}{}", state.config().name, visible(context), visible(message));
+    let text = format!("{context}{separator}{message}");
+    if !matches!(level, Level::Trace | Level::Debug) {
+        state.config().keep_output(&text);
+    }
+    let line = format!("{}: {}", state.config().name, visible(&text));
     match level {
         Level::Trace => tracing::trace!(target: TARGET, "{line}"),
         Level::Debug => tracing::debug!(target: TARGET, "{line}"),

@@ -4,12 +4,14 @@
 //! anonymously when a login is refused.
 
 use super::login::{self, Login};
+use crate::crypto::Digest;
 use crate::settings::{AuthSettings, ServerSettings};
 use crate::text::{shortened, visible};
 use crate::trust;
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use http::StatusCode;
-use http::header::{ACCEPT, RETRY_AFTER, WWW_AUTHENTICATE};
+use bytes::Bytes;
+use http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, LOCATION, RETRY_AFTER, WWW_AUTHENTICATE};
+use http::{Method, StatusCode};
 use http_auth::ChallengeRef;
 use oci_client::Reference;
 use oci_client::manifest::{self, OciDescriptor};
@@ -34,8 +36,15 @@ pub struct Registry {
     /// The root of the API, which ends in `/v2/`.
     root: Url,
     repository: String,
+    purpose: Purpose,
     login: Option<Login>,
     authorization: Authorization,
+}
+
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    Pull,
+    Push,
 }
 
 enum Authorization {
@@ -46,7 +55,12 @@ enum Authorization {
 
 impl Registry {
     /// Asks the registry how to sign in, and does so. A read may stall for as long as `stall`.
-    pub async fn open(reference: &Reference, settings: &ServerSettings, stall: Duration) -> Result<Self> {
+    pub async fn open(
+        reference: &Reference,
+        purpose: Purpose,
+        settings: &ServerSettings,
+        stall: Duration,
+    ) -> Result<Self> {
         let host = reference.resolve_registry();
         let mut settings = settings.clone();
         let mut root = Url::parse(&format!("http://{host}/v2/"))?;
@@ -64,6 +78,7 @@ impl Registry {
             client: builder.read_timeout(stall).build()?,
             root,
             repository: reference.repository().into(),
+            purpose,
             login: login::find(reference)?,
             authorization: Authorization::None,
         };
@@ -87,20 +102,56 @@ impl Registry {
         outcome
     }
 
+    pub async fn put_blob(&mut self, digest: Digest, bytes: Bytes) -> Result<()> {
+        let uploads = self.url_of(&["blobs", "uploads", ""]);
+        let begun = self.request(Method::POST, &uploads, |request| request.header(CONTENT_LENGTH, 0)).await?;
+        let location =
+            begun.headers().get(LOCATION).and_then(|location| begun.url().join(location.to_str().ok()?).ok());
+        let mut location = location.context("the registry did not say where to upload to")?;
+        location.query_pairs_mut().append_pair("digest", &digest.to_string());
+        self.put(&location, "application/octet-stream", bytes).await
+    }
+
+    pub async fn put_manifest(&mut self, tag: &str, manifest: Bytes) -> Result<()> {
+        self.put(&self.url_of(&["manifests", tag]), manifest::OCI_IMAGE_MEDIA_TYPE, manifest).await
+    }
+
+    async fn put(&mut self, url: &Url, media_type: &str, body: Bytes) -> Result<()> {
+        self.request(Method::PUT, url, |request| request.header(CONTENT_TYPE, media_type).body(body.clone())).await?;
+        Ok(())
+    }
+
     async fn get(&mut self, kind: &str, name: &str, accept: &str) -> Result<Response> {
+        self.request(Method::GET, &self.url_of(&[kind, name]), |request| request.header(ACCEPT, accept)).await
+    }
+
+    fn url_of(&self, within_repository: &[&str]) -> Url {
         let mut url = self.root.clone();
-        let segments = self.repository.split('/').chain([kind, name]);
+        let segments = self.repository.split('/').chain(within_repository.iter().copied());
         url.path_segments_mut().expect("an HTTP URL has a path").pop_if_empty().extend(segments);
-        let mut response = send(|| self.authorized(&url).header(ACCEPT, accept)).await?;
+        url
+    }
+
+    async fn request(
+        &mut self,
+        method: Method,
+        url: &Url,
+        fill: impl Fn(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Response> {
+        let mut response = send(|| fill(self.authorized(method.clone(), url))).await?;
         // A token may have expired, and some registries ask for a login only at a repository.
         if response.status() == StatusCode::UNAUTHORIZED && self.sign_in(&response).await? {
-            response = send(|| self.authorized(&url).header(ACCEPT, accept)).await?;
+            response = send(|| fill(self.authorized(method.clone(), url))).await?;
         }
         self.successful(response).await
     }
 
-    fn authorized(&self, url: &Url) -> RequestBuilder {
-        let request = self.client.get(url.clone());
+    fn authorized(&self, method: Method, url: &Url) -> RequestBuilder {
+        let request = self.client.request(method, url.clone());
+        // An upload may go to another server, which has no claim to the login.
+        if url.origin() != self.root.origin() {
+            return request;
+        }
         match &self.authorization {
             Authorization::None => request,
             Authorization::Basic => self.with_login(request),
@@ -143,7 +194,11 @@ impl Registry {
         };
         let url = parameter("realm").and_then(|realm| Url::parse(&realm).ok());
         let mut url = url.context("the registry asks for a token, but does not say where to get one")?;
-        url.query_pairs_mut().append_pair("scope", &format!("repository:{}:pull", self.repository));
+        let actions = match self.purpose {
+            Purpose::Pull => "pull",
+            Purpose::Push => "pull,push",
+        };
+        url.query_pairs_mut().append_pair("scope", &format!("repository:{}:{actions}", self.repository));
         if let Some(service) = parameter("service") {
             url.query_pairs_mut().append_pair("service", &service);
         }

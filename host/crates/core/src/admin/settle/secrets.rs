@@ -37,18 +37,20 @@ impl Settling<'_> {
         ask: impl FnOnce(&mut dyn Operator) -> anyhow::Result<Option<String>>,
     ) -> anyhow::Result<Option<TypedSecret>> {
         let mut typed = None;
-        fields.push(if let Some(variable) = given(&self.choices.secret_variables, &request.names) {
-            ("from_env", variable.to_owned())
+        if let Some(variable) = given(&self.choices.secret_variables, &request.names) {
+            fields.push(("from_env", variable.to_owned()));
         } else if let Some(file) = given(&self.choices.secret_files, &request.names) {
-            ("from_file", absolute(Path::new(file))?.display().to_string())
-        } else if !request.is_granted
-            && let Some(value) = ask(self.operator)?
-        {
-            let secret = typed.insert(TypedSecret::new(&self.secrets_folder, purpose, value));
-            ("from_file", secret.file.display().to_string())
+            fields.push(("from_file", absolute(Path::new(file))?.display().to_string()));
         } else {
-            return Ok(None);
-        });
+            let value = match self.choices.value_for(request.access) {
+                Some(value) => Some(value.trim().to_owned()),
+                None if request.is_granted => None,
+                None => ask(self.operator)?,
+            };
+            let Some(value) = value else { return Ok(None) };
+            let secret = typed.insert(TypedSecret::new(&self.secrets_folder, purpose, value));
+            fields.push(("from_file", secret.file.display().to_string()));
+        }
         self.withdraw(request.access, &request.settings);
         self.editor.apply(Change::AddSecret { fields, oauth: None });
         Ok(typed)

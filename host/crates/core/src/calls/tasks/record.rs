@@ -55,6 +55,9 @@ pub struct Task {
     /// Kept as text, so that a task can be read and changed without building its result's tree.
     result: Option<Box<RawValue>>,
     error: Option<TaskError>,
+    /// What it waits for, if that is not its client.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 impl Task {
@@ -71,6 +74,7 @@ impl Task {
             answers: Object::new(),
             result: None,
             error: None,
+            note: None,
         }
     }
 
@@ -114,6 +118,7 @@ impl Task {
     pub fn end(&mut self, status: Status) -> bool {
         self.requests.clear();
         self.answers.clear();
+        self.note = None;
         self.set_status(status)
     }
 
@@ -152,6 +157,9 @@ impl Task {
         }));
         if self.status == Status::InputRequired {
             members.insert("inputRequests".into(), self.requests.into());
+        }
+        if let Some(note) = self.note {
+            members.insert("statusMessage".into(), note.into());
         }
         if let Some(result) = self.result {
             members.insert("result".into(), serde_json::from_str(result.get()).unwrap_or_default());

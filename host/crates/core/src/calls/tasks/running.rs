@@ -125,6 +125,12 @@ impl RunningTask {
         }
     }
 
+    /// The task goes on whether or not this is stored.
+    pub async fn set_note(&self, note: Option<String>) {
+        let set = |task: &mut Task| task.is_live() && std::mem::replace(&mut task.note, note.clone()) != note;
+        _ = self.handle.change(set).await;
+    }
+
     /// A key is never used twice in one task, so each gets its round in front.
     pub async fn ask(&self, round: usize, questions: Object) -> Result<Object, Unfinished> {
         if questions.is_empty() {

@@ -15,6 +15,10 @@ pub enum Change {
         key: &'static str,
         value: i64,
     },
+    SetFlag {
+        key: &'static str,
+        value: bool,
+    },
     Unset {
         key: &'static str,
     },
@@ -74,6 +78,7 @@ impl Change {
         match self {
             Self::Set { key, value } => set(table, key, value),
             Self::SetNumber { key, value } => set(table, key, *value),
+            Self::SetFlag { key, value } => set(table, key, *value),
             Self::Unset { key } => remove(table, key),
             Self::SetEntry { key, entry, value } => {
                 let entries = table.entry(key).or_insert(InlineTable::new().into());

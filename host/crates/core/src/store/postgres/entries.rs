@@ -2,7 +2,7 @@
 
 use super::Postgres;
 use super::connector::Connection;
-use crate::store::entry::{Existing, KEYS_PER_PAGE};
+use crate::store::entry::{ENTRIES_PER_PAGE, Existing, KEYS_PER_PAGE};
 use crate::store::{Result, Space, Write};
 use std::ops::Range;
 use tokio_postgres::Row;
@@ -19,6 +19,12 @@ const COMPARE: &str = "SELECT size, coalesce(value = $5, FALSE) FROM toolbay_ent
 const PUT: &str = "INSERT INTO toolbay_entries VALUES ($1, $2, $3, $4, $5, $6, $7)
     ON CONFLICT (server, owner, scope, key) DO UPDATE SET (size, expires, value) = ($5, $6, $7)";
 const DELETE: &str = "DELETE FROM toolbay_entries WHERE (server, owner, scope, key) = ($1, $2, $3, $4)";
+const TRIM: &str = "
+    WITH sums AS (SELECT key, sum(size) OVER (ORDER BY key DESC) AS with_later
+                  FROM toolbay_entries WHERE (server, owner, scope) = ($1, $2, $3)),
+         gone AS (DELETE FROM toolbay_entries WHERE (server, owner, scope) = ($1, $2, $3)
+                  AND key IN (SELECT key FROM sums WHERE with_later > $4::BIGINT) RETURNING size)
+    SELECT coalesce(sum(size), 0)::BIGINT FROM gone";
 const SET_USAGE: &str = "UPDATE toolbay_usage SET size = $3 WHERE (server, owner) = ($1, $2)";
 
 async fn query(db: &Connection, sql: &str, parameters: &[&(dyn ToSql + Sync)]) -> Result<Vec<Row>> {
@@ -80,6 +86,29 @@ impl Postgres {
             let rows =
                 query(&db, sql, &[&&*server, &owner, &scope, &range.start, &range.end, &now, &KEYS_PER_PAGE]).await?;
             rows.iter().map(|row| Ok(row.try_get(0)?)).collect()
+        })
+        .await
+    }
+
+    pub async fn last_entries(&self, Space { owner, scope }: Space, end: Vec<u8>) -> Result<Vec<(Vec<u8>, Vec<u8>)>> {
+        let sql = "SELECT key, value FROM toolbay_entries WHERE (server, owner, scope) = ($1, $2, $3)
+                   AND key < $4 AND expires > $5 ORDER BY key DESC LIMIT $6";
+        self.with(|db, server| async move {
+            let now = self.clock.now_ms();
+            let rows = query(&db, sql, &[&&*server, &owner, &scope, &end, &now, &ENTRIES_PER_PAGE]).await?;
+            rows.iter().map(|row| Ok((row.try_get(0)?, row.try_get(1)?))).collect()
+        })
+        .await
+    }
+
+    pub async fn trim(&self, Space { owner, scope }: Space, bytes: i64) -> Result<()> {
+        self.with(|db, server| async move {
+            let server = &*server;
+            db.batch_execute("BEGIN").await?;
+            let used = query_size(&db, LOCK_USAGE, &[&server, &owner]).await?;
+            let freed = query_size(&db, TRIM, &[&server, &owner, &scope, &bytes]).await?;
+            query(&db, SET_USAGE, &[&server, &owner, &(used - freed)]).await?;
+            Ok(db.batch_execute("COMMIT").await?)
         })
         .await
     }

@@ -60,6 +60,7 @@ impl Issuer {
             // What a caller has stored belongs to this id, so an alias of the issuer does not change it.
             id: format!("{}#{subject}", self.name).into(),
             scopes: Some(self.scopes(&claims)),
+            is_listed_by_scopes: self.settings.list_by_scopes,
             claims: Some(claims.to_string()),
             expires: SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(expiry)),
             revoked: None,

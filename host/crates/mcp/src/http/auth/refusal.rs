@@ -1,5 +1,6 @@
 //! Why a sign-in failed, as the client and the operator are told.
 
+use toolbay_core::history::History;
 use toolbay_core::text::{shortened, visible};
 use toolbay_core::throttle::Throttle;
 
@@ -21,7 +22,7 @@ pub enum Reason {
 
 pub struct Refusal {
     pub reason: Reason,
-    /// This goes to the log alone. It may hold claims whose signature is good, and nothing else of a token.
+    /// This is for the operator alone. It may hold claims whose signature is good, and nothing else of a token.
     detail: Option<String>,
 }
 
@@ -55,6 +56,12 @@ impl From<Reason> for Refusal {
 }
 
 impl Refusal {
+    pub fn record(&self, history: &History) {
+        if self.reason != Reason::NoToken {
+            history.add_failed_sign_in(self.reason.description(), self.detail.as_deref());
+        }
+    }
+
     pub fn log(&self, throttle: &Throttle) {
         let description = self.reason.description();
         let Some(skipped) = throttle.admit(description) else { return };

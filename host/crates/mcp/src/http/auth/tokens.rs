@@ -111,6 +111,8 @@ impl Entry {
         Caller {
             id: format!("token:{}", self.settings.name).into(),
             scopes: Some(self.settings.scopes.clone()),
+            // A static token cannot step up.
+            is_listed_by_scopes: true,
             claims: None,
             expires: None,
             revoked: self.value.as_ref().map(|value| value.revokes.token().clone()),

@@ -1,0 +1,71 @@
+//! Granting just what one denial lacked. It accepts no new file, so it needs no review of one.
+
+use super::words::{self, Difference};
+use super::{Admin, Warning, editor_for, recording, warnings};
+use crate::crypto::Digest;
+use crate::history::Action;
+use crate::model::Access;
+use crate::settings::edit::{Change, Editor, Lock};
+use crate::settings::{Endpoint, NetRule, PluginSettings};
+use anyhow::{Context, Result, bail, ensure};
+
+/// What would be written. Dropping it changes nothing.
+pub struct Remedy {
+    pub name: String,
+    /// The plugin's settings as they would be.
+    pub settings: PluginSettings,
+    pub warnings: Vec<Warning>,
+    before: PluginSettings,
+    editor: Editor,
+}
+
+impl Remedy {
+    pub fn edit(&self) -> Vec<Difference> {
+        words::edit_of(&self.editor)
+    }
+}
+
+/// A plugin chooses what it tries, so a name with a `*` in it must not become a grant of many.
+fn narrow_change(access: &Access) -> Result<Change> {
+    let (key, value) = match access {
+        Access::Net(text) => {
+            let rule = NetRule::try_from(text.clone()).map_err(anyhow::Error::msg)?;
+            ensure!(!text.contains('*') && rule.origin.is_exact(), "{rule} would allow more than was denied");
+            ("net", rule.to_string())
+        }
+        Access::Tcp(text) => ("tcp", Endpoint::try_from(text.clone()).map_err(anyhow::Error::msg)?.to_string()),
+        Access::Allow(feature) => ("allow", feature.to_string()),
+        _ => bail!("this needs a value; review the plugin to give it one"),
+    };
+    Ok(Change::Add { key, value })
+}
+
+impl Admin {
+    /// `digest` is that of the version that was denied.
+    pub fn propose_remedy(&self, name: &str, digest: Digest, access: &Access) -> Result<Remedy> {
+        let mut editor = editor_for(&self.paths, name)?;
+        let before = editor.plugin_settings()?;
+        let accepted = self.intake.accepted.record(name).filter(|record| record.digest == digest);
+        let accepted = accepted.filter(|_| before.digest.is_none_or(|pin| pin == digest));
+        let accepted = accepted.with_context(|| {
+            format!("{name} has been replaced or removed since that call; if it is denied again, allow that call")
+        })?;
+        ensure!(!before.satisfies(&accepted.manifest, access), "{name} may {access} already; call it again");
+        editor.apply(narrow_change(access)?);
+        // Grants without a pin are the operator's own choice, which stands.
+        if !before.has_grants() {
+            editor.apply(Change::set("digest", digest));
+        }
+        let all = editor.settings()?;
+        let warnings = warnings::of(name, &accepted.manifest, &all);
+        Ok(Remedy { name: name.into(), settings: all.of(name), warnings, before, editor })
+    }
+
+    pub async fn grant_remedy(&self, mut remedy: Remedy) -> Result<()> {
+        let lock = Lock::take(&self.paths.settings).await?;
+        remedy.editor.save(&lock)?;
+        drop(lock);
+        self.record(Action::Grant, &remedy.name, recording::differences(&remedy.before, &remedy.settings)).await;
+        Ok(())
+    }
+}

@@ -1,0 +1,246 @@
+//! What has happened on all the hosts that share a store: calls, changes, approvals, failed sign-ins,
+//! and what plugins have printed.
+//!
+//! Records gather in memory, and go to the store in batches. Each batch is one ordinary entry, whose key
+//! begins with its time. So the history needs no table of its own, an entry's expiry bounds its age, and
+//! an owner's quota its size. Each [`Stream`] has its own owner, so that a flood of one kind of record
+//! pushes out no other kind.
+
+mod pending;
+mod reader;
+mod record;
+
+pub use pending::CallSummary;
+pub use reader::Reader;
+pub use record::{Action, ApprovalStep, Call, Denied, Happening, Record};
+
+use crate::crypto::random;
+use crate::lifecycle::Lifecycle;
+use crate::settings::{HistorySettings, Size};
+use crate::store::{self, Space, Store, Write};
+use crate::text::{shortened, visible};
+use crate::throttle::Throttle;
+use parking_lot::Mutex;
+use pending::Pending;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::sync::Notify;
+
+/// How long records gather. It is also the most that a host which is killed loses.
+const GATHER: Duration = Duration::from_millis(500);
+/// A store that is away does not keep a command or a stopping host for longer than this.
+const LAST_PATIENCE: Duration = Duration::from_secs(5);
+const BATCH_BYTES: usize = 48 << 10;
+const OUTPUT_SIZE: Size = Size::kib(256);
+const LONGEST_LINE: usize = 2000;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Stream {
+    /// All that a caller can cause.
+    Calls,
+    /// All that only the operator can.
+    Changes,
+    /// What anyone can cause, with no token.
+    SignIns,
+    /// What this plugin has printed.
+    Output(Arc<str>),
+}
+
+impl Stream {
+    /// All but the plugins' output.
+    pub const GENERAL: [Self; 3] = [Self::Calls, Self::Changes, Self::SignIns];
+
+    fn space(&self) -> Space {
+        let owner = match self {
+            Self::Calls => "history:calls".into(),
+            Self::Changes => "history:changes".into(),
+            Self::SignIns => "history:sign-ins".into(),
+            Self::Output(plugin) => format!("history:output:{plugin}"),
+        };
+        Space { owner, scope: String::new() }
+    }
+
+    fn quota(&self, settings: &HistorySettings) -> Size {
+        let eighth = settings.size.bytes() as u64 / 1024 / 8;
+        match self {
+            Self::Calls => Size::kib(6 * eighth),
+            Self::Changes | Self::SignIns => Size::kib(eighth),
+            Self::Output(_) => OUTPUT_SIZE,
+        }
+    }
+}
+
+pub struct History {
+    pub settings: HistorySettings,
+    store: Arc<Store>,
+    pending: Mutex<Pending>,
+    has_pending: Notify,
+    /// Batches that the store has yet to take. While there are any, records stay pending, where they are bounded.
+    unwritten: tokio::sync::Mutex<VecDeque<Batch>>,
+    log: Throttle,
+}
+
+struct Batch {
+    stream: Stream,
+    /// It stays the same at each try, so a write that only seemed to fail is not kept twice.
+    key: String,
+    lines: Vec<u8>,
+}
+
+/// Keys of this time or later sort after this.
+fn key_at(time_ms: i64) -> String {
+    format!("{:015}", time_ms.max(0))
+}
+
+impl History {
+    pub fn new(store: Arc<Store>, settings: HistorySettings) -> Arc<Self> {
+        Arc::new(Self {
+            settings,
+            store,
+            pending: Mutex::default(),
+            has_pending: Notify::new(),
+            unwritten: tokio::sync::Mutex::default(),
+            log: Throttle::default(),
+        })
+    }
+
+    fn note(&self, add: impl FnOnce(&mut Pending)) {
+        if !self.settings.enabled {
+            return;
+        }
+        let mut pending = self.pending.lock();
+        add(&mut pending);
+        if !std::mem::replace(&mut pending.is_announced, true) {
+            self.has_pending.notify_one();
+        }
+    }
+
+    /// `describe` is called only if the call is to be listed.
+    pub fn add_call(&self, summary: &CallSummary, describe: impl FnOnce() -> Call) {
+        self.note(|pending| pending.add_call(summary, describe));
+    }
+
+    /// For something else that a caller has done.
+    pub fn add_for(&self, caller: &Arc<str>, happening: Happening) {
+        self.note(|pending| _ = pending.add_for(caller, happening));
+    }
+
+    pub fn add_failed_sign_in(&self, reason: &'static str, detail: Option<&str>) {
+        self.note(|pending| pending.add_failed_sign_in(reason, detail));
+    }
+
+    pub fn add_output(&self, plugin: &Arc<str>, line: &str) {
+        self.note(|pending| pending.add_output(plugin, shortened(line, LONGEST_LINE).into()));
+    }
+
+    /// Records what the operator has done, and waits until it is stored. The change stands even if that fails.
+    pub async fn add_change(&self, happening: Happening) {
+        self.note(|pending| pending.changes.push(Record::now(happening)));
+        self.flush_in_time().await;
+    }
+
+    pub async fn forget_output(&self, plugin: &str) -> store::Result<()> {
+        self.store.erase(&Stream::Output(plugin.into()).space().owner).await
+    }
+
+    /// Writes records as they come, and the last ones when the host has ended.
+    pub fn keep_writing(self: &Arc<Self>, lifecycle: &Arc<Lifecycle>) {
+        let history = self.clone();
+        let host = lifecycle.clone();
+        lifecycle.chores.spawn(async move {
+            tokio::select! {
+                () = history.write_for_good() => {}
+                () = host.ended() => history.flush_in_time().await,
+            }
+        });
+    }
+
+    async fn write_for_good(&self) {
+        loop {
+            self.has_pending.notified().await;
+            tokio::time::sleep(GATHER).await;
+            while let Err(error) = self.flush().await {
+                self.report(&error.into_cause());
+                tokio::time::sleep(6 * GATHER).await;
+            }
+        }
+    }
+
+    async fn flush_in_time(&self) {
+        match tokio::time::timeout(LAST_PATIENCE, self.flush()).await {
+            Ok(Ok(())) => {}
+            Ok(Err(error)) => self.report(&error.into_cause()),
+            Err(_) => self.report(&anyhow::anyhow!("the store did not answer in {LAST_PATIENCE:?}")),
+        }
+    }
+
+    fn report(&self, error: &anyhow::Error) {
+        if let Some(skipped) = self.log.admit("write") {
+            let error = format!("{error:#}");
+            tracing::warn!(target: "toolbay::operator", "the history is not being kept: {}{skipped}", visible(&error));
+        }
+    }
+
+    /// Dropping the future loses nothing.
+    async fn flush(&self) -> store::Result<()> {
+        let mut unwritten = self.unwritten.lock().await;
+        self.write_all(&mut unwritten).await?;
+        let taken = self.pending.lock().take();
+        for (stream, records) in taken {
+            unwritten.extend(self.batches(&stream, &records));
+        }
+        self.write_all(&mut unwritten).await
+    }
+
+    fn batches(&self, stream: &Stream, records: &[Record]) -> Vec<Batch> {
+        let prefix = format!("{}-{}", key_at(self.store.now_ms()), hex::encode(random::<6>()));
+        let mut batches: Vec<Batch> = Vec::new();
+        for record in records {
+            let line = record.to_line();
+            match batches.last_mut().filter(|last| last.lines.len() + line.len() <= BATCH_BYTES) {
+                Some(last) => last.lines.extend(line),
+                None => {
+                    let key = format!("{prefix}-{:04}", batches.len());
+                    batches.push(Batch { stream: stream.clone(), key, lines: line });
+                }
+            }
+        }
+        batches
+    }
+
+    async fn write_all(&self, batches: &mut VecDeque<Batch>) -> store::Result<()> {
+        while let Some(batch) = batches.front() {
+            match self.write(batch).await {
+                Ok(()) => {}
+                // It is larger than its stream may be, and would hold up all that follow it.
+                Err(full @ store::Error::Full) => self.report(&full.into_cause()),
+                Err(error) => return Err(error),
+            }
+            batches.pop_front();
+        }
+        Ok(())
+    }
+
+    async fn write(&self, batch: &Batch) -> store::Result<()> {
+        let space = batch.stream.space();
+        let quota = batch.stream.quota(&self.settings);
+        let write = Write {
+            key: batch.key.clone(),
+            value: Some(batch.lines.clone()),
+            expected: None,
+            lifetime: Some(self.settings.keep.0),
+            quota,
+        };
+        // Trimming reads the size of every entry, so it makes room for many more batches than this one.
+        let kept = (quota.bytes() / 8 * 7).saturating_sub(batch.lines.len());
+        // Other hosts may take the room that was made.
+        for _ in 0..4 {
+            match self.store.write(&space, write.clone()).await {
+                Err(store::Error::Full) => self.store.trim(&space, kept).await?,
+                written => return written.map(drop),
+            }
+        }
+        Err(store::Error::Full)
+    }
+}

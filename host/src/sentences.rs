@@ -1,0 +1,70 @@
+//! What the commands and the console both say of a change.
+
+use toolbay_core::admin::{Installed, Rename, RolledBack, Warning};
+use toolbay_core::catalog::{Section, status};
+use toolbay_core::settings::PluginSettings;
+use toolbay_core::text::{quoted, shortened, visible};
+
+pub const APPROVED: &str = "Approved. It runs once: now if it still waits, or else when it is sent again.";
+const STEERING: &str = "A model can be steered to carry data between them.";
+
+pub fn grants(name: &str, settings: &PluginSettings) -> String {
+    let grants = status::granted(settings);
+    if grants.is_empty() {
+        format!("{name} is granted nothing.")
+    } else {
+        format!("{name} may:\n  {}", grants.join("\n  "))
+    }
+}
+
+/// What is to be said of an install, beside what the new file may do.
+pub fn remarks_on_install(name: &str, installed: &Installed) -> Vec<String> {
+    let mut lines = installed.remarks.clone();
+    if installed.needs_met.reused {
+        lines.push(format!(r#"It must remember its calls, so [plugin.{name}] now has `instances = "reused"`."#));
+    }
+    if installed.needs_met.serial {
+        lines.push(format!("It must take its calls in turn, so [plugin.{name}] now has `concurrency = 1`."));
+    }
+    lines.extend(installed.failure.iter().map(|failure| format!("With no grants, {}", failure.in_lines())));
+    lines
+}
+
+pub fn rolled_back(name: &str, RolledBack { digest, version, settings, warnings }: &RolledBack) -> String {
+    let version = version.as_ref().map(|version| format!(" {}", visible(&shortened(version, 40)))).unwrap_or_default();
+    let warnings: String = warnings.iter().map(|risk| format!("\nWarning: {}", warning(name, risk))).collect();
+    format!("Returned to {name}{version} ({digest}).\n{}{warnings}", grants(name, settings))
+}
+
+pub fn rename(Rename { section, plugin, wanted, listed }: &Rename) -> String {
+    let noun = if *section == Section::Prompts { "prompt" } else { "tool" };
+    format!(
+        "The {noun} {} of {plugin} is renamed to {}, as its name is disputed or reserved.",
+        quoted(wanted),
+        quoted(listed)
+    )
+}
+
+/// It follows "Warning: ".
+pub fn warning(name: &str, warning: &Warning) -> String {
+    match warning {
+        Warning::Unrequested(grant) => {
+            format!("it may {grant}, and does not ask for that; --revoke takes every grant away.")
+        }
+        Warning::PrivateAddress(origin) => format!("{origin} is on this machine or a private network."),
+        Warning::PrivateEndpoint(endpoint) => format!("{endpoint} is on this machine or a private network."),
+        Warning::UnencryptedSecret(origin) => format!("the secret for {origin} travels unencrypted."),
+        Warning::RevealedSecret(variable) => {
+            format!("{name} gets the real value of {}, and can send it wherever it may reach.", visible(variable))
+        }
+        Warning::DataAndNetwork => {
+            format!("{name} has both private data and the network, so it could send one to the other.")
+        }
+        Warning::OthersHaveNetwork(others) => {
+            format!("{name} has private data and the network is open to {}. {STEERING}", others.join(", "))
+        }
+        Warning::OthersHaveData(others) => {
+            format!("{name} has the network and private data is open to {}. {STEERING}", others.join(", "))
+        }
+    }
+}
