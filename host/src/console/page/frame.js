@@ -8,7 +8,7 @@ import { counted } from "./ui/format.js";
 import { icon } from "./ui/icons.js";
 import { notice } from "./ui/parts.js";
 import { patch } from "./ui/patch.js";
-import { prose } from "./ui/text.js";
+import { lines, prose } from "./ui/text.js";
 
 const SECTIONS = /** @type {const} */ ([
   ["plugins", "Plugins"],
@@ -65,5 +65,5 @@ function alerts() {
   if (error) return notice("bad", "The console cannot read its state", prose(messageOf(error)));
   if (!state?.settings_problem) return null;
   const advice = el("p", {}, "Correct ", el("code", {}, state.settings_file), ". It is read again when you save it.");
-  return notice("bad", "The settings cannot be used", [advice, el("pre", {}, prose(state.settings_problem))]);
+  return notice("bad", "The settings cannot be used", [advice, el("pre", {}, lines(state.settings_problem))]);
 }

@@ -23,6 +23,7 @@
  * @property {string | null} digest
  * @property {boolean} pinned
  * @property {string | null} source
+ * @property {string | null} [signer] Whose signature its file must have.
  * @property {string[]} granted Each completes "It may".
  * @property {string[]} ungranted Each completes "It asks to".
  * @property {string[]} notes
@@ -118,7 +119,15 @@
  */
 
 /** @typedef {{ change: "added" | "removed", line: string }} Difference */
-/** @typedef {{ name: string, description: string, default: string | null, required: boolean, is_set: boolean }} Option */
+
+/**
+ * @typedef {object} Option
+ * @property {string} name
+ * @property {string} description
+ * @property {string | null} default
+ * @property {boolean} required
+ * @property {boolean} is_set
+ */
 
 /**
  * @typedef {object} GrantRequest

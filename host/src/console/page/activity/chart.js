@@ -12,6 +12,21 @@ const SPANS_MS = [5, 15, 30, 60, 180, 360, 720, 1440, 4320, 10_080].map((minutes
 /** @typedef {{ start: number, calls: number, errors: number, totalMs: number }} Bucket */
 
 /**
+ * @typedef {object} Series
+ * @property {string} title
+ * @property {string} style
+ * @property {(bucket: Bucket) => number} measure
+ * @property {(value: number) => string} word
+ */
+
+/** @type {Series} */
+const VOLUME = { title: "Calls", style: "volume", measure: ({ calls }) => calls, word: (n) => counted(n, "call") };
+/** @type {Series} */
+const ERRORS = { title: "Errors", style: "errors", measure: ({ errors }) => errors, word: (n) => counted(n, "error") };
+/** @type {Series} */
+const TIME = { title: "Average time", style: "time", measure: meanMs, word: duration };
+
+/**
  * @param {Entry[]} entries Newest first.
  * @param {number} periodMs With 0, the charts reach back to the oldest call.
  */
@@ -34,31 +49,12 @@ export function charts(entries, periodMs) {
   }
   const slowest = calls.reduce((most, call) => (call.type === "call" ? Math.max(most, call.duration_ms) : most), 0);
   const share = total.calls > 0 ? `${((100 * total.errors) / total.calls).toFixed(1)}% of calls` : "";
-  const axis = () => el("div", { class: "axis" }, el("span", {}, `${roughly(span)} ago`), el("span", {}, "now"));
+  const average = total.calls > 0 ? duration(meanMs(total)) : "–";
+  const extreme = slowest > 0 ? `slowest ${duration(slowest)}` : "";
   return [
-    panel("Calls", "volume", number(total.calls), "", [
-      bars(
-        buckets,
-        (bucket) => bucket.calls,
-        (count) => counted(count, "call"),
-      ),
-      axis(),
-    ]),
-    panel("Errors", "errors", number(total.errors), share, [
-      bars(
-        buckets,
-        (bucket) => bucket.errors,
-        (count) => counted(count, "error"),
-      ),
-      axis(),
-    ]),
-    panel(
-      "Average time",
-      "time",
-      total.calls > 0 ? duration(meanMs(total)) : "–",
-      slowest > 0 ? `slowest ${duration(slowest)}` : "",
-      [bars(buckets, meanMs, duration), axis()],
-    ),
+    panel(VOLUME, number(total.calls), "", buckets, span),
+    panel(ERRORS, number(total.errors), share, buckets, span),
+    panel(TIME, average, extreme, buckets, span),
   ];
 }
 
@@ -76,28 +72,28 @@ function meanMs(bucket) {
 }
 
 /**
- * @param {string} title
- * @param {string} series
+ * @param {Series} series
  * @param {string} figure
  * @param {string} aside
- * @param {Element[]} plot
+ * @param {Bucket[]} buckets
+ * @param {number} spanMs
  */
-function panel(title, series, figure, aside, plot) {
-  const headline = el(
-    "div",
-    { class: "headline" },
-    el("strong", {}, figure),
-    el("span", { class: "muted small" }, aside),
+function panel(series, figure, aside, buckets, spanMs) {
+  return el(
+    "section",
+    { class: `chart card ${series.style}`, "aria-label": series.title },
+    el("h2", {}, series.title),
+    el("div", { class: "headline" }, el("strong", {}, figure), el("span", { class: "muted small" }, aside)),
+    bars(series, buckets),
+    el("div", { class: "axis" }, el("span", {}, `${roughly(spanMs)} ago`), el("span", {}, "now")),
   );
-  return el("section", { class: `chart card ${series}`, "aria-label": title }, el("h2", {}, title), headline, plot);
 }
 
 /**
+ * @param {Series} series
  * @param {Bucket[]} buckets
- * @param {(bucket: Bucket) => number} measure
- * @param {(value: number) => string} word
  */
-function bars(buckets, measure, word) {
+function bars({ measure, word }, buckets) {
   const peak = Math.max(...buckets.map(measure));
   const shapes = buckets.map((bucket, index) => {
     const value = measure(bucket);

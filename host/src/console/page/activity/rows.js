@@ -151,11 +151,11 @@ function detailsOf(entry, history) {
       when,
       caller,
       [capitalized(entry.kind), foreignName(entry.tool)],
-      ["Failure", entry.failure && prose(entry.failure)],
       ["Reached", origins],
       ["Call", foreignName(entry.id)],
       ["Within call", entry.parent && foreignName(entry.parent)],
     ]),
+    entry.failure && excerpt("Failure, which may quote the plugin or the caller", entry.failure),
     entry.arguments !== undefined && excerpt("Arguments, from the caller", entry.arguments),
     entry.result !== undefined && excerpt("Result, from the plugin", entry.result),
     unkept &&

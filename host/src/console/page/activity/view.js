@@ -61,12 +61,18 @@ export function activityView() {
   function barContent(matching) {
     const newest = listed.reduce((most, entry) => Math.max(most, entry.serial), 0);
     const arrived = matching.filter((entry) => entry.serial > newest).length;
+    const first = page * PAGE + 1;
     const last = Math.min(listed.length, (page + 1) * PAGE);
     const cut = live.entries?.length === MOST_ENTRIES ? " most recent" : "";
     const range =
-      listed.length > 0 ? `${number(page * PAGE + 1)}–${number(last)} of ${number(listed.length)}${cut}` : "No records";
+      listed.length > 0 ? `${number(first)}–${number(last)} of ${number(listed.length)}${cut}` : "No records";
     return [
-      el("span", { class: "muted small range", tabindex: -1 }, range),
+      el(
+        "span",
+        { class: "muted small range", tabindex: -1 },
+        range,
+        arrived > 0 && ". The list holds still while you point or read.",
+      ),
       arrived > 0 && button(`Show ${number(arrived)} new`, catchUp, { class: "button primary", "data-key": "new" }),
       button("Newer", () => turn(-1), { "aria-disabled": page === 0 && "true" }),
       button("Older", () => turn(1), { "aria-disabled": last === listed.length && "true" }),

@@ -5,7 +5,7 @@ import { messageOf, post } from "../api.js";
 import { clearSecrets } from "../ui/controls.js";
 import { Dialog } from "../ui/dialog.js";
 import { el } from "../ui/dom.js";
-import { counted } from "../ui/format.js";
+import { counted, sentence } from "../ui/format.js";
 import { announce } from "../ui/outcomes.js";
 import { notice, tag, waiting } from "../ui/parts.js";
 import { difference, excerpt, foreignName, prose, quotation } from "../ui/text.js";
@@ -57,7 +57,8 @@ function showReview(dialog, review, done) {
     { class: "quotation" },
     "Words set like this are the plugin's own. Toolbay does not vouch for them.",
   );
-  const body = [done, warnings(review), changes(review), legend, words(review), form];
+  // After an install, the news of a server that does not start only repeats its failure.
+  const body = [!review.failure && done, warnings(review), changes(review), legend, words(review), form];
 
   /** @param {Outcome} outcome */
   function onWritten({ message, needs_review }) {
@@ -90,7 +91,7 @@ function warnings({ has_hidden_text, failure, renames }) {
   const hidden = "Its words hold characters that a model reads and a person would not see. They are spelled out below.";
   return [
     has_hidden_text && notice("bad", "It has hidden text", hidden),
-    failure && notice("warn", "It did not start with the grants that it has", prose(failure)),
+    failure && notice("warn", "It may need more than it has been granted", prose(sentence(failure))),
     renames.length > 0 &&
       notice(
         "warn",

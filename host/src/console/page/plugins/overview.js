@@ -4,7 +4,7 @@
 import { link } from "../route.js";
 import { button } from "../ui/controls.js";
 import { el } from "../ui/dom.js";
-import { sentence, counted } from "../ui/format.js";
+import { counted, sentence, shortened } from "../ui/format.js";
 import { card, facts, markedList } from "../ui/parts.js";
 import { foreignName, prose } from "../ui/text.js";
 import { confirmRemove, confirmRevoke, confirmRollback } from "./actions.js";
@@ -87,8 +87,9 @@ function about(plugin) {
       ["Kind", kindOf(plugin)],
       ["Sandbox", sandboxOf(plugin)],
       ["Source", plugin.source && foreignName(plugin.source)],
+      ["Signer", plugin.signer],
       ["Pinned", pin],
-      ["Digest", plugin.digest && foreignName(plugin.digest)],
+      ["Digest", plugin.digest && el("code", { title: plugin.digest }, shortened(plugin.digest, 23))],
       ["Scopes", names(plugin.scopes)],
     ]),
   );

@@ -36,7 +36,7 @@ const DEEPEST = 4;
 function fieldFor(name, written, isRequired, scope) {
   const schema = flattened(written, scope.root);
   const inner = { ...scope, within: [...scope.within, written] };
-  const isRecursive = scope.within.includes(written);
+  const isRecursive = propertiesOf(schema).some(([, member]) => inner.within.includes(member));
   const canNest = !isRecursive && scope.within.length < DEEPEST && choicesOf(schema).length === 0;
   const members = propertiesOf(schema).length;
   scope.budget.left -= 1;

@@ -48,9 +48,10 @@ function wordFor(value) {
  */
 function choiceInput(values, kind, placeholder, isRequired) {
   /** @type {[string, string][]} */
-  const choices = values.map((value) => [JSON.stringify(value), wordFor(value)]);
+  const choices = values.map((value, index) => [String(index), wordFor(value)]);
   const control = el("select", {}, options([["", isRequired ? "Choose…" : placeholder || "Not set"], ...choices]));
-  return { control, kind, json: () => control.value, problem: () => (control.value ? null : "Choose one.") };
+  const json = () => JSON.stringify(values[Number(control.value)]);
+  return { control, kind, json, problem: () => (control.value ? null : "Choose one.") };
 }
 
 /**

@@ -20,12 +20,24 @@ export function lines(text) {
 }
 
 /**
- * Toolbay's own sentences, in which backticks surround commands and keys.
+ * Toolbay's own sentences. Backticks surround commands and keys, and a line that quotes a plugin begins with a bar.
  * @param {string} text
  */
 export function prose(text) {
-  const pieces = text.split(/`([^`\n]+)`/).map((piece, index) => (index % 2 ? el("code", {}, piece) : lines(piece)));
+  const pieces = text
+    .split(/((?:^ *\|[^\n]*\n?)+)/m)
+    .map((piece, index) => (index % 2 ? barred(piece) : withCode(piece)));
   return el("span", { class: "prose" }, pieces);
+}
+
+/** @param {string} text */
+function withCode(text) {
+  return text.split(/`([^`\n]+)`/).map((piece, index) => (index % 2 ? el("code", {}, piece) : lines(piece)));
+}
+
+/** @param {string} text */
+function barred(text) {
+  return el("samp", { class: "quotation" }, lines(text.replace(/^ *\| ?/gm, "").trimEnd()));
 }
 
 /**
