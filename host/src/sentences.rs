@@ -30,10 +30,15 @@ pub fn remarks_on_install(name: &str, installed: &Installed) -> Vec<String> {
     lines
 }
 
-pub fn rolled_back(name: &str, RolledBack { digest, version, settings, warnings }: &RolledBack) -> String {
+pub fn rolled_back(name: &str, RolledBack { digest, version, is_held, replaced, settings }: &RolledBack) -> String {
     let version = version.as_ref().map(|version| format!(" {}", visible(&shortened(version, 40)))).unwrap_or_default();
-    let warnings: String = warnings.iter().map(|risk| format!("\nWarning: {}", warning(name, risk))).collect();
-    format!("Returned to {name}{version} ({digest}).\n{}{warnings}", grants(name, settings))
+    let replaced = replaced.as_ref().map(|kept| format!(" The file that was there is kept as {}.", kept.display()));
+    let standing = if *is_held {
+        format!("It never had all the grants that {name} has now, so it is held back until you review it.")
+    } else {
+        grants(name, settings)
+    };
+    format!("Put back {name}{version} ({digest}).{}\n{standing}", replaced.unwrap_or_default())
 }
 
 pub fn rename(Rename { section, plugin, wanted, listed }: &Rename) -> String {

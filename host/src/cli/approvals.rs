@@ -30,7 +30,7 @@ pub struct Approve {
     yes: bool,
 }
 
-/// End a call that waits, without running it
+/// End a call that waits without running it, or take back an approval that is not yet used
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  toolbay deny 3f9a1c07b2de")]
 pub struct Deny {

@@ -160,6 +160,9 @@ fn put(file: &Path, args: &Args, offered: &str, mut add: impl FnMut(&str) -> Res
         let reason = match error.downcast_ref() {
             Some(formats::OtherEntry::Remote) => format!("its entry {:?} is for a server at a URL", args.name),
             Some(formats::OtherEntry::Local) => format!("its entry {:?} starts a program", args.name),
+            Some(formats::OtherEntry::SignedInElsewhere) => {
+                format!("its entry {:?} is for another server, whose token would go to this one", args.name)
+            }
             None => "it cannot be understood; --print shows what to add".into(),
         };
         error.context(format!("{} is left as it is, as {reason}", file.display()))

@@ -19,6 +19,13 @@ pub struct Configure {
 }
 
 #[derive(Deserialize)]
+pub struct RollBack {
+    name: String,
+    /// As the page showed it, since it decides which version comes back.
+    has_update: Option<bool>,
+}
+
+#[derive(Deserialize)]
 pub struct Remove {
     name: String,
     delete_state: bool,
@@ -41,8 +48,8 @@ pub async fn revoke(console: &Console, Named { name }: Named) -> Reply {
     message(format!("{name} is granted nothing now.{}", warning.unwrap_or_default()))
 }
 
-pub async fn roll_back(console: &Console, Named { name }: Named) -> Reply {
-    let rolled_back = console.admin.roll_back(&name).await.map_err(Failure::of(&name))?;
+pub async fn roll_back(console: &Console, RollBack { name, has_update }: RollBack) -> Reply {
+    let rolled_back = console.admin.roll_back(&name, has_update).await.map_err(Failure::of(&name))?;
     message(sentences::rolled_back(&name, &rolled_back))
 }
 

@@ -14,7 +14,7 @@ use std::path::Path;
 use toolbay_core::admin::{Directory, Install, Source, Standing, StateChoice};
 use toolbay_core::kind::{Conversion, Program, ServerSource};
 use toolbay_core::paths::{Format, check_plugin_name};
-use toolbay_core::settings::is_variable_name;
+use toolbay_core::text::is_shell_variable;
 
 #[derive(Deserialize)]
 pub struct Pasted {
@@ -35,7 +35,7 @@ pub async fn pasted(console: &Console, Pasted { text, name, convert, state }: Pa
         }
         None => {
             let source = source_in(text, &std::env::current_dir().map_err(anyhow::Error::from)?)?;
-            let name = source.name();
+            let name = script_of(&source).unwrap_or_else(|| source.name());
             (source, name)
         }
     };
@@ -66,7 +66,7 @@ fn source_in(text: &str, base: &Path) -> Result<Source> {
     }
     let mut words = shlex::split(text).context("a quote in it is not closed")?;
     // The value is often a secret, which must not be written to the descriptor. The review asks for it.
-    let assigned = |word: &String| Some(word.split_once('=')?.0.to_owned()).filter(|name| is_variable_name(name));
+    let assigned = |word: &String| Some(word.split_once('=')?.0.to_owned()).filter(|name| is_shell_variable(name));
     let secret_env: Vec<_> = words.iter().map_while(assigned).collect();
     words.drain(..secret_env.len());
     let Some((first, rest)) = words.split_first() else { bail!("paste a package, a URL or a command line") };
@@ -79,6 +79,13 @@ fn source_in(text: &str, base: &Path) -> Result<Source> {
         None => launchers::source(words, BTreeMap::new())?,
     };
     Ok(Source::Server(ServerSource { secret_env, ..server }))
+}
+
+/// `node /srv/notes.mjs` is better named for its script than for its program.
+fn script_of(source: &Source) -> Option<String> {
+    let server = source.server().filter(|server| matches!(server.program, Program::Command(_)))?;
+    let script = Path::new(server.args.iter().find(|word| !word.starts_with('-'))?);
+    script.extension().and(script.file_stem()).map(|stem| stem.to_string_lossy().into())
 }
 
 fn single(word: &str, base: &Path) -> Result<Source> {

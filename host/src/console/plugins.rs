@@ -15,6 +15,8 @@ use toolbay_core::model::{Definition, object};
 use toolbay_core::policy;
 use toolbay_core::settings::PluginSettings;
 
+const ARGUMENTS_OF_A_CALLER: usize = 256 << 10;
+
 /// The overview of the last catalog. Making one reads files, and the page asks every second.
 #[derive(Default)]
 pub struct Remembered(Mutex<Option<(Weak<Catalog>, Value)>>);
@@ -28,13 +30,33 @@ impl Remembered {
 pub async fn state(console: &Arc<Console>) -> Reply {
     let own = console.clone();
     let mut state = tokio::task::spawn_blocking(move || overview(&own)).await.map_err(anyhow::Error::from)?;
-    let (waiting, problem) = match console.host.approvals.waiting().await {
-        Ok(waiting) => (waiting, None),
+    let (shown, problem) = match console.host.approvals.waiting().await {
+        Ok(waiting) => {
+            let shown = first_of_each_caller(&waiting);
+            let left_out = waiting.len() - shown.len();
+            let problem = format!("{left_out} more wait, with large arguments. They appear as these are decided.");
+            (shown, (left_out > 0).then_some(problem))
+        }
         Err(error) => (Vec::new(), Some(format!("{:#}", error.into_cause()))),
     };
-    state["approvals"] = waiting.iter().map(approval).collect();
+    state["approvals"] = shown.into();
     state["approvals_problem"] = problem.into();
     Ok(state)
+}
+
+/// The page asks every second, so it gets only so many bytes of each caller's arguments, oldest first.
+fn first_of_each_caller(waiting: &[Request]) -> Vec<Value> {
+    let mut bytes_by_caller = BTreeMap::<&str, usize>::new();
+    let mut shown = Vec::new();
+    for request in waiting {
+        let bytes = bytes_by_caller.entry(&request.caller).or_default();
+        if *bytes < ARGUMENTS_OF_A_CALLER {
+            let approval = approval(request);
+            *bytes += approval["arguments_text"].as_str().map_or(0, str::len);
+            shown.push(approval);
+        }
+    }
+    shown
 }
 
 fn approval(Request { id, plugin, tool, caller, digest, time, expires, arguments, .. }: &Request) -> Value {

@@ -48,15 +48,22 @@ fn describe(event: &Event, settings: &HistorySettings) -> Call {
     }
 }
 
-/// The host's own words, without any that may quote a result.
 fn failure(event: &Event) -> Option<String> {
-    let plugin = event.call.plugin;
     match event.failure? {
-        Failure::Fault(Fault::InvalidResult(_) | Fault::BreaksOutputSchema(_)) => {
-            Some(format!("{} returned a result that is not valid, and the server's log says why", plugin.name))
-        }
-        Failure::Fault(fault) => Some(wording::fault(plugin, fault)),
+        Failure::Fault(fault) => Some(wording::fault(event.call.plugin, &in_the_hosts_words(fault))),
         _ => super::refusal(event),
+    }
+}
+
+/// Leaves out what may quote an argument or a result.
+fn in_the_hosts_words(fault: &Fault) -> Fault {
+    const SEE_LOG: &str = "the server's log says more";
+    match fault {
+        Fault::Crashed { cause, .. } => Fault::Crashed { cause: cause.clone(), last_words: String::new() },
+        Fault::Resting { wait, after } => Fault::Resting { wait: *wait, after: in_the_hosts_words(after).into() },
+        Fault::InvalidResult(_) => Fault::InvalidResult(SEE_LOG.into()),
+        Fault::BreaksOutputSchema(_) => Fault::BreaksOutputSchema(SEE_LOG.into()),
+        other => other.clone(),
     }
 }
 

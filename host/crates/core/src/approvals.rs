@@ -23,8 +23,8 @@ pub const LARGEST_ARGUMENTS: Size = Size::kib(256);
 const SIZE_OF_REQUESTS: Size = Size::mib(256);
 const SIZE_OF_DECISIONS: Size = Size::mib(64);
 const SIZE_OF_A_CALLERS_PASSES: Size = Size::mib(1);
-/// Arguments that nest deeper are shown on one line, as their indentation would outweigh them.
-const DEEPEST_INDENTED: usize = 12;
+/// Arguments whose indentation could take more bytes than this are shown on one line.
+const MOST_INDENTATION: usize = 64 << 10;
 
 pub struct Approvals {
     store: Arc<Store>,
@@ -125,8 +125,9 @@ impl From<Decision> for ApprovalStep {
 
 /// JSON arguments for a person to read: whole, and with every hidden character as an escape.
 pub fn shown(arguments: &str) -> String {
-    let is_shallow = json::measure(arguments.as_bytes()).depth <= DEEPEST_INDENTED;
-    let indented = serde_json::from_str::<Value>(arguments).ok().filter(|_| is_shallow);
+    let json::Extent { depth, elements } = json::measure(arguments.as_bytes());
+    let is_small = 4 * depth * elements <= MOST_INDENTATION;
+    let indented = is_small.then(|| serde_json::from_str::<Value>(arguments).ok()).flatten();
     visible_json(&indented.map_or(arguments.into(), |value| format!("{value:#}"))).into()
 }
 
@@ -176,7 +177,7 @@ impl Approvals {
                 self.swap(&key, Some(stored), None).await?;
                 return Err(NotHeld::TooMany);
             }
-            self.history.add_for(call.caller, call.step(ApprovalStep::Requested, &request.id, None));
+            self.history.add_step(call.step(ApprovalStep::Requested, &request.id, None));
             return Ok(request.id);
         }
     }
@@ -219,7 +220,7 @@ impl Approvals {
     /// For what the caller has said in their own client.
     pub fn note_answer(&self, call: &HeldCall, id: &str, decision: Decision) {
         let by = format!("{} (client)", call.caller);
-        self.history.add_for(call.caller, call.step(decision.into(), id, Some(by)));
+        self.history.add_step(call.step(decision.into(), id, Some(by)));
     }
 
     /// An approved call that ends with a question goes on in a new request. Its sealed state could be
@@ -247,48 +248,53 @@ impl Approvals {
 
     /// The requests that nobody has decided, oldest first.
     pub async fn waiting(&self) -> store::Result<Vec<Request>> {
-        let mut waiting: Vec<_> = self.undecided().await?.into_iter().map(|(_, request)| request).collect();
+        let mut waiting = Vec::new();
+        for (_, request) in self.all_requests().await? {
+            if self.decision(&request.id).await?.is_none() {
+                waiting.push(request);
+            }
+        }
         waiting.sort_by(|a, b| a.time.cmp(&b.time));
         Ok(waiting)
     }
 
     /// Each with its key.
-    async fn undecided(&self) -> store::Result<Vec<(String, Request)>> {
-        let mut undecided = Vec::new();
+    async fn all_requests(&self) -> store::Result<Vec<(String, Request)>> {
+        let mut all = Vec::new();
         let mut before = None;
         loop {
             let page = self.store.last_entries(&requests(), before.as_deref()).await?;
             let is_last = page.len() < ENTRIES_PER_PAGE as usize;
             for (key, stored) in page {
-                if let Ok(request) = Request::read(&stored)
-                    && self.decision(&request.id).await?.is_none()
-                {
-                    undecided.push((key.clone(), request));
-                }
+                all.extend(Request::read(&stored).map(|request| (key.clone(), request)));
                 before = Some(key);
             }
             if is_last {
-                return Ok(undecided);
+                return Ok(all);
             }
         }
     }
 
-    /// Gives the operator's decision. Returns the request, unless it no longer waits. Only `Admin` calls this.
+    /// Gives the operator's decision, where a denial also takes back an approval that no call has used.
+    /// Returns the request, unless it is too late for that. Only `Admin` calls this.
     pub(crate) async fn decide(&self, id: &str, decision: Decision, by: &str) -> store::Result<Option<Request>> {
-        let found = self.undecided().await?.into_iter().find(|(_, request)| request.id == id);
+        let found = self.all_requests().await?.into_iter().find(|(_, request)| request.id == id);
         let Some((key, request)) = found else { return Ok(None) };
-        // The caller gets a whole lifetime to call again, however late the decision comes.
         let stored = serde_json::to_vec(&request)?;
-        if !self.swap(&key, Some(stored.clone()), Some(stored)).await? {
+        // A denied request stays, to tell its caller at the next try, unless it would crowd out new ones.
+        let (stays, expected) = match (self.decision(id).await?, decision) {
+            (None, Decision::Approved) => (true, Some(None)),
+            (None, Decision::Denied) => (self.count_of(&request.caller).await? <= WAITING_FOR_APPROVAL / 2, Some(None)),
+            (Some(Decision::Approved), Decision::Denied) => (false, None),
+            (Some(_), _) => return Ok(None),
+        };
+        // One that stays is written again, so that its caller has a whole lifetime to call again.
+        if !self.swap(&key, Some(stored.clone()), stays.then_some(stored)).await? {
             return Ok(None);
         }
-        let write = Write {
-            key: id.into(),
-            value: Some(serde_json::to_vec(&Decided { version: VERSION, decision })?),
-            expected: Some(None),
-            lifetime: Some(self.lifetime()),
-            quota: SIZE_OF_DECISIONS,
-        };
+        let value = Some(serde_json::to_vec(&Decided { version: VERSION, decision })?);
+        let write =
+            Write { key: id.into(), value, expected, lifetime: Some(self.lifetime()), quota: SIZE_OF_DECISIONS };
         if !self.store.write(&decisions(), write).await? {
             return Ok(None);
         }

@@ -177,6 +177,11 @@ impl Catalog {
         }
     }
 
+    /// The scopes of a plugin that has never loaded are not known here, so it is shown only to who sees all.
+    pub fn shows_plugin_to(&self, caller: &Caller, name: &str) -> bool {
+        !caller.is_listed_by_scopes || self.config_of(name).is_some_and(|config| caller.sees(&config.settings.scopes))
+    }
+
     /// A key that the section lacks is one of the host's own, or of a listing that the caller was allowed.
     pub fn lists_to(&self, caller: &Caller, section: Section, key: &str) -> bool {
         !caller.is_listed_by_scopes

@@ -9,6 +9,7 @@
 mod pending;
 mod reader;
 mod record;
+mod shares;
 
 pub use pending::CallSummary;
 pub use reader::Reader;
@@ -22,6 +23,7 @@ use crate::text::{shortened, visible};
 use crate::throttle::Throttle;
 use parking_lot::Mutex;
 use pending::Pending;
+use shares::Shares;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
@@ -39,6 +41,8 @@ const LONGEST_LINE: usize = 2000;
 pub enum Stream {
     /// All that a caller can cause.
     Calls,
+    /// The same, of a caller who has had their share of that.
+    Floods,
     /// All that only the operator can.
     Changes,
     /// What anyone can cause, with no token.
@@ -49,11 +53,12 @@ pub enum Stream {
 
 impl Stream {
     /// All but the plugins' output.
-    pub const GENERAL: [Self; 3] = [Self::Calls, Self::Changes, Self::SignIns];
+    pub const GENERAL: [Self; 4] = [Self::Calls, Self::Floods, Self::Changes, Self::SignIns];
 
     fn space(&self) -> Space {
         let owner = match self {
             Self::Calls => "history:calls".into(),
+            Self::Floods => "history:floods".into(),
             Self::Changes => "history:changes".into(),
             Self::SignIns => "history:sign-ins".into(),
             Self::Output(plugin) => format!("history:output:{plugin}"),
@@ -64,7 +69,8 @@ impl Stream {
     fn quota(&self, settings: &HistorySettings) -> Size {
         let eighth = settings.size.bytes() as u64 / 1024 / 8;
         match self {
-            Self::Calls => Size::kib(6 * eighth),
+            Self::Calls => Size::kib(4 * eighth),
+            Self::Floods => Size::kib(2 * eighth),
             Self::Changes | Self::SignIns => Size::kib(eighth),
             Self::Output(_) => OUTPUT_SIZE,
         }
@@ -76,6 +82,7 @@ pub struct History {
     store: Arc<Store>,
     pending: Mutex<Pending>,
     has_pending: Notify,
+    shares: Mutex<Shares>,
     /// Batches that the store has yet to take. While there are any, records stay pending, where they are bounded.
     unwritten: tokio::sync::Mutex<VecDeque<Batch>>,
     log: Throttle,
@@ -96,6 +103,7 @@ fn key_at(time_ms: i64) -> String {
 impl History {
     pub fn new(store: Arc<Store>, settings: HistorySettings) -> Arc<Self> {
         Arc::new(Self {
+            shares: Shares::of(Stream::Calls.quota(&settings).bytes()).into(),
             settings,
             store,
             pending: Mutex::default(),
@@ -121,9 +129,9 @@ impl History {
         self.note(|pending| pending.add_call(summary, describe));
     }
 
-    /// For something else that a caller has done.
-    pub fn add_for(&self, caller: &Arc<str>, happening: Happening) {
-        self.note(|pending| _ = pending.add_for(caller, happening));
+    /// For a step of an approval that a caller has taken.
+    pub fn add_step(&self, happening: Happening) {
+        self.note(|pending| pending.add_step(happening));
     }
 
     pub fn add_failed_sign_in(&self, reason: &'static str, detail: Option<&str>) {
@@ -186,8 +194,9 @@ impl History {
     async fn flush(&self) -> store::Result<()> {
         let mut unwritten = self.unwritten.lock().await;
         self.write_all(&mut unwritten).await?;
-        let taken = self.pending.lock().take();
-        for (stream, records) in taken {
+        let (of_callers, others) = self.pending.lock().take();
+        let of_callers = self.shares.lock().divide(of_callers);
+        for (stream, records) in others.into_iter().chain(of_callers) {
             unwritten.extend(self.batches(&stream, &records));
         }
         self.write_all(&mut unwritten).await

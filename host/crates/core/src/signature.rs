@@ -5,7 +5,7 @@ use crate::crypto::Digest;
 use crate::model::Problem;
 use crate::settings::Signer;
 use crate::text::{decoded, shortened, visible};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use sigstore_verify::trust_root::{SigstoreInstance, TrustedRoot};
 use sigstore_verify::types::{Bundle, DerPublicKey, Sha256Hash};
 use sigstore_verify::{Policy, PublicKeyVerificationPolicy, VerificationPolicy};
@@ -28,10 +28,12 @@ pub fn check(signer: &Signer, digest: Digest, bundle: &[u8]) -> Result<(), Probl
         |error: anyhow::Error| Problem::detailed("its `signer` cannot be used", format!("{error:#}")).passing();
     let root = trusted_root(signer).map_err(unusable)?;
     let policy = policy(signer).map_err(unusable)?;
+    // The library's errors have their causes in their own text, so no chain of them is kept.
     let verify = || {
-        let bundle = Bundle::from_json(&decoded(bundle)?).context("its bundle cannot be read")?;
-        sigstore_verify::verify(Sha256Hash::from_hex(&digest.hex())?, &bundle, &*policy, &root)?;
-        anyhow::Ok(())
+        let bundle =
+            Bundle::from_json(&decoded(bundle)?).map_err(|error| anyhow!("its bundle cannot be read: {error}"))?;
+        let verdict = sigstore_verify::verify(Sha256Hash::from_hex(&digest.hex())?, &bundle, &*policy, &root);
+        verdict.map(drop).map_err(|error| anyhow!("{error}"))
     };
     verify().map_err(|error| {
         Problem::detailed("it is not signed by its `signer`", visible(&shortened(&format!("{error:#}"), 500)))
@@ -54,7 +56,6 @@ fn policy(signer: &Signer) -> Result<Box<dyn Policy>> {
         return Ok(Box::new(VerificationPolicy::new(identity, issuer)));
     };
     let key = read(file).and_then(|text| Ok(DerPublicKey::from_pem(&text)?));
-    let policy =
-        PublicKeyVerificationPolicy::new(key.with_context(|| format!("cannot read the key {}", file.display()))?);
-    Ok(Box::new(if signer.unlogged { policy.skip_tlog_unsafe() } else { policy }))
+    let key = key.with_context(|| format!("cannot read the key {}", file.display()))?;
+    Ok(Box::new(PublicKeyVerificationPolicy::new(key)))
 }

@@ -79,6 +79,12 @@ pub fn is_plain_host(name: &str) -> bool {
     name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
 }
 
+/// Whether a shell would take this for the name of a variable.
+pub fn is_shell_variable(name: &str) -> bool {
+    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && name.starts_with(|first: char| !first.is_ascii_digit())
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

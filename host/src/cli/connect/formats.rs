@@ -10,12 +10,14 @@ use toml_edit::{DocumentMut, Item, Table, TableLike};
 /// The keys that make an entry a remote server's. `httpUrl` is Gemini CLI's.
 const URL_KEYS: [&str; 2] = ["url", "httpUrl"];
 
-/// The entry of that name is of the other kind. Beside a command, Codex rejects a URL and Gemini CLI
+/// The entry of that name is not one to write over. Beside a command, Codex rejects a URL and Gemini CLI
 /// prefers it, and to drop either would lose what the user wrote.
 #[derive(Debug)]
 pub enum OtherEntry {
     Remote,
     Local,
+    /// It is for another origin, and has credentials that must not follow to this one.
+    SignedInElsewhere,
 }
 
 impl std::fmt::Display for OtherEntry {
@@ -75,7 +77,7 @@ pub fn object_in(parent: &CstObject, key: &str) -> Result<CstObject> {
     parent.object_value_or_create(key).with_context(|| format!("{key:?} is not an object"))
 }
 
-fn member(object: &CstObject, key: &str) -> Option<Value> {
+pub fn member(object: &CstObject, key: &str) -> Option<Value> {
     object.get(key)?.value()?.to_serde_value()
 }
 

@@ -4,9 +4,13 @@ use super::formats::{self, OtherEntry};
 use super::{Client, Syntax};
 use anyhow::{Result, ensure};
 use toml_edit::DocumentMut;
-use toolbay_core::settings::{AuthSettings, is_variable_name};
-use toolbay_core::text::with_line_ends_of;
+use toolbay_core::settings::{AuthSettings, Origin};
+use toolbay_core::text::{is_shell_variable, with_line_ends_of};
 use url::Url;
+
+/// The keys under which the clients keep what they send to sign in.
+const CREDENTIALS: [&str; 7] =
+    ["headers", "headersHelper", "oauth", "auth", "bearer_token_env_var", "http_headers", "env_http_headers"];
 
 pub struct Remote {
     name: String,
@@ -30,7 +34,7 @@ impl Remote {
             "Claude Desktop's file holds no URL; add {url} in the app, under Settings, Connectors"
         );
         if let Some(variable) = &token_variable {
-            ensure!(is_variable_name(variable), "--token-env takes the name of a variable, and not the token");
+            ensure!(is_shell_variable(variable), "--token-env takes the name of a variable, and not the token");
             AuthSettings::check_secure(&url)?;
         }
         Ok(Self { name: name.into(), client, url, token_variable })
@@ -48,6 +52,12 @@ impl Remote {
         if self.client.syntax() == Syntax::Toml { self.added_to_toml(text) } else { self.added_to_json(text) }
     }
 
+    fn check_credentials(&self, old_url: Option<&str>, has_key: impl Fn(&str) -> bool) -> Result<()> {
+        let moves = old_url.is_some_and(|old| Origin::of(old) != Origin::of(self.url.as_str()));
+        ensure!(!moves || !CREDENTIALS.into_iter().any(has_key), OtherEntry::SignedInElsewhere);
+        Ok(())
+    }
+
     fn added_to_json(&self, text: &str) -> Result<String> {
         let root = formats::parse_json(text)?;
         let ours = formats::object_at(&root, &[self.client.syntax().servers().into(), self.name.clone()])?;
@@ -57,6 +67,8 @@ impl Remote {
         }
         // Gemini CLI prefers this older key, where an entry has it.
         let key = if ours.get("httpUrl").is_some() { "httpUrl" } else { "url" };
+        let old_url = formats::member(&ours, key).unwrap_or_default();
+        self.check_credentials(old_url.as_str(), |key| ours.get(key).is_some())?;
         formats::set_member(&ours, key, self.url.as_str().into());
         if let Some(variable) = &self.token_variable {
             let source = if matches!(self.client, Client::Cursor | Client::Vscode) { "env:" } else { "" };
@@ -70,6 +82,7 @@ impl Remote {
         let mut document: DocumentMut = text.parse()?;
         let ours = formats::table_in(formats::table_in(document.as_table_mut(), Syntax::Toml.servers())?, &self.name)?;
         ensure!(!ours.contains_key("command"), OtherEntry::Local);
+        self.check_credentials(ours.get("url").and_then(|url| url.as_str()), |key| ours.contains_key(key))?;
         formats::set_text(ours, "url", self.url.as_str());
         if let Some(variable) = &self.token_variable {
             formats::set_text(ours, "bearer_token_env_var", variable);

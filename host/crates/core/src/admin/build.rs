@@ -50,6 +50,7 @@ impl Admin {
         editor.catch_up(&lock)?;
         write_shared(&file, &wasm)?;
         if pin == PinAfterBuild::Moved {
+            self.intake.accepted.note_grants(name, &settings);
             editor.apply(Change::set("digest", built.digest()));
             editor.save(&lock)?;
             drop(lock);

@@ -154,6 +154,9 @@ impl Admin {
             // Until the pin follows, the old one holds this back, and the accepted version serves.
             write_lock(&self.paths.plugin_file(&review.name), &listing.lock)?;
         }
+        if review.settings.digest != proposal.settings.digest {
+            self.intake.accepted.note_grants(&review.name, &review.settings);
+        }
         review.editor.save(lock)?;
         secrets::delete_unused(&self.paths, &review.name, &review.settings, &proposal.settings);
         Ok(())

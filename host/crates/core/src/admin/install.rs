@@ -129,7 +129,8 @@ impl Admin {
             _ = self.intake.accept_file(name, &file, &before).await;
         }
 
-        let summary = format!("{digest}, from {}", fetched.source);
+        // A URL's query may hold a key, and the history outlasts the plugin.
+        let summary = format!("{digest}, from {}", fetched.source.split('?').next().unwrap_or_default());
         editor.apply(if install.source.can_be_recorded() {
             Change::set("source", fetched.source)
         } else {

@@ -81,6 +81,10 @@ impl Job {
         }
     }
 
+    pub(super) fn was_held(&self) -> bool {
+        matches!(*self.approval.lock(), Approval::Given(_))
+    }
+
     /// Takes up an approval where sealed state left it. `answers` are those that came with that state.
     pub(super) async fn resume_approval(&self, sealed: SealedApproval, answers: &mut Object) -> Result<(), Failure> {
         match sealed {
@@ -141,8 +145,10 @@ impl Job {
                         self.announce_waiting(&id, task).await;
                         announced.clone_from(&id);
                     }
-                    self.wait_for_operator(id, task.is_none().then_some(deadline)).await?;
-                    continue;
+                    let Some(decision) = self.wait_for_operator(&id, task.is_none().then_some(deadline)).await? else {
+                        continue;
+                    };
+                    (decision, Approver::Operator)
                 }
             };
             let is_taken = approvals.take(&call, &id).await.map_err(unavailable)?;
@@ -164,10 +170,15 @@ impl Job {
         Ok(None)
     }
 
-    fn as_held(&self) -> Result<HeldCall<'_>, Unapproved> {
+    fn as_held(&self) -> Result<HeldCall<'_>, Failure> {
         let (_, tool, arguments) = self.operation.parts();
         if arguments.len() > LARGEST_ARGUMENTS.bytes() {
-            return Err(Unapproved::TooLarge);
+            return Err(Unapproved::TooLarge.into());
+        }
+        // serde_json reads an object that begins with this member as the JSON in its text. So these
+        // arguments would be shown and bound as other ones.
+        if arguments.contains(r#"{"$serde_json::private::"#) {
+            return Err(Refusal::InvalidArguments("they cannot be shown for approval as they are".into()).into());
         }
         let config = self.config();
         let caller = &self.requester.caller().id;
@@ -203,19 +214,19 @@ impl Job {
         }
     }
 
-    /// Returns when there is a decision, or the request should be looked at again. A task has no deadline.
-    async fn wait_for_operator(&self, id: String, deadline: Option<Instant>) -> Result<(), Refusal> {
+    /// `None` if the request should be looked at again. A task has no deadline.
+    async fn wait_for_operator(&self, id: &str, deadline: Option<Instant>) -> Result<Option<Decision>, Refusal> {
         let renew_at = Instant::now() + RENEW_EVERY;
         loop {
             tokio::time::sleep(LOOK_EVERY).await;
-            let decision = self.parts().approvals.decision(&id).await;
+            let decision = self.parts().approvals.decision(id).await;
             let is_stopping = self.parts().lifecycle.stopping.is_cancelled();
             match decision {
-                Ok(Some(_)) => return Ok(()),
+                Ok(Some(decision)) => return Ok(Some(decision)),
                 _ if deadline.is_some_and(|deadline| is_stopping || Instant::now() >= deadline) => {
-                    return Err(Refusal::Unapproved(Unapproved::StillWaiting(id)));
+                    return Err(Refusal::Unapproved(Unapproved::StillWaiting(id.into())));
                 }
-                Ok(None) if Instant::now() >= renew_at => return Ok(()),
+                Ok(None) if Instant::now() >= renew_at => return Ok(None),
                 // While the store is away, the call only waits on.
                 _ => {}
             }

@@ -104,7 +104,7 @@ impl Job {
             None => backend.prepare().await?,
         };
         let slot = Arc::new(self.queue(lane, Some(footprint)).await?);
-        let is_late = slot.has_waited || lane == Lane::Task || !carried.answers.is_empty();
+        let is_late = slot.has_waited || self.was_held() || lane == Lane::Task || !carried.answers.is_empty();
         let mut work = pin!(async {
             if is_late || self.config().settings.has_grants() {
                 Box::pin(self.config().freshness.catch_up(&self.config().name)).await;

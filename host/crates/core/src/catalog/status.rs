@@ -95,15 +95,13 @@ pub const SECTIONS: [(Section, &str); 5] = [
 ];
 
 impl Catalog {
-    /// The overview for a client, without what is not listed to its caller. The scopes of a plugin that is
-    /// down may not be known, so such a caller hears of it only if it needed none that they lack.
+    /// The overview for a client, without what is not listed to its caller.
     pub fn overview_for(&self, caller: &Caller) -> Overview {
         let mut overview = self.overview(false);
         if !caller.is_listed_by_scopes {
             return overview;
         }
-        let is_seen = |name: &str| self.config_of(name).is_some_and(|config| caller.sees(&config.settings.scopes));
-        overview.plugins.retain(|plugin| is_seen(&plugin.name));
+        overview.plugins.retain(|plugin| self.shows_plugin_to(caller, &plugin.name));
         for plugin in &mut overview.plugins {
             let is_listed = |name: &String| self.lists_to(caller, Section::Tools, name);
             plugin.offers.entry("tools").or_default().retain(is_listed);

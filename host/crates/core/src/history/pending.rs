@@ -62,10 +62,11 @@ struct Lines {
 
 impl Pending {
     pub fn add_call(&mut self, call: &CallSummary, describe: impl FnOnce() -> Call) {
-        let is_listed = (!call.is_plain || self.tally_of(call).takes_its_turn())
-            && self.has_room_for(call.caller)
-            && self.add_for(call.caller, Happening::Call(describe().into()));
-        if !is_listed {
+        if self.has_room_for(call.caller) && (!call.is_plain || self.tally_of(call).takes_its_turn()) {
+            let happening = Happening::Call(describe().into());
+            *self.weight_by_caller.entry(call.caller.clone()).or_default() += happening.weight();
+            self.push(happening);
+        } else {
             let tally = self.tally_of(call);
             tally.count += 1;
             tally.failed += u64::from(!call.is_plain);
@@ -96,16 +97,16 @@ impl Pending {
         self.weight < OF_ALL_CALLERS && self.weight_by_caller.get(caller).is_none_or(|own| *own < OF_ONE_CALLER)
     }
 
-    /// Returns whether there was room.
-    pub fn add_for(&mut self, caller: &Arc<str>, happening: Happening) -> bool {
-        if !self.has_room_for(caller) {
-            return false;
+    /// Each step follows a write to the store, so these pile up only while it takes no history.
+    pub fn add_step(&mut self, happening: Happening) {
+        if self.weight < 2 * OF_ALL_CALLERS {
+            self.push(happening);
         }
-        let weight = happening.weight();
-        self.weight += weight;
-        *self.weight_by_caller.entry(caller.clone()).or_default() += weight;
+    }
+
+    fn push(&mut self, happening: Happening) {
+        self.weight += happening.weight();
         self.calls.push(Record::now(happening));
-        true
     }
 
     pub fn add_failed_sign_in(&mut self, reason: &'static str, detail: Option<&str>) {
@@ -126,7 +127,8 @@ impl Pending {
         }
     }
 
-    pub fn take(&mut self) -> Vec<(Stream, Vec<Record>)> {
+    /// Returns the records that callers have caused, and all the others with their streams.
+    pub fn take(&mut self) -> (Vec<Record>, Vec<(Stream, Vec<Record>)>) {
         let Self { changes, mut calls, mut tallies, sign_ins, output, .. } = std::mem::take(self);
         calls.extend(tallies.values_mut().filter_map(Tally::take));
         let now = Instant::now();
@@ -136,9 +138,9 @@ impl Pending {
         let sign_ins = sign_ins
             .into_iter()
             .map(|(reason, (detail, count))| Record::now(Happening::SignIn { reason: reason.into(), detail, count }));
-        let general = [(Stream::Changes, changes), (Stream::Calls, calls), (Stream::SignIns, sign_ins.collect())];
+        let general = [(Stream::Changes, changes), (Stream::SignIns, sign_ins.collect())];
         let output = output.into_iter().map(|(plugin, lines)| (Stream::Output(plugin), lines.records.into()));
-        general.into_iter().chain(output).collect()
+        (calls, general.into_iter().chain(output).collect())
     }
 }
 

@@ -8,6 +8,7 @@ use super::folder_state::FolderState;
 use crate::crypto::Digest;
 use crate::model::Manifest;
 use crate::paths::{Fingerprint, Paths, create_private, sweep_drafts, write_private};
+use crate::settings::PluginSettings;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -25,6 +26,9 @@ pub struct Record {
     /// What the settings said of where it came from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+    /// The marks of the grants that it had when its pin moved on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub grants: Vec<Digest>,
 }
 
 impl Record {
@@ -34,7 +38,7 @@ impl Record {
         manifest: Arc<Manifest>,
         source: Option<String>,
     ) -> Self {
-        Self { version: VERSION, digest, fingerprint, manifest, source }
+        Self { version: VERSION, digest, fingerprint, manifest, source, grants: Vec::new() }
     }
 
     /// A server's digest also changes with its words, while it stays the same program.
@@ -138,6 +142,18 @@ impl Accepted {
         Ok(())
     }
 
+    /// To be called with the old settings before a pin moves. Without it, a rollback only needs a review.
+    pub fn note_grants(&self, name: &str, settings: &PluginSettings) {
+        if let Some(record) = self.record(name).filter(|record| Some(record.digest) == settings.digest) {
+            _ = self.write_record(name, &Record { grants: settings.grant_marks(), ..record });
+        }
+    }
+
+    /// Where the last file that a rollback has replaced is kept. It may have been edited by hand.
+    pub fn replaced_file(&self, name: &str) -> PathBuf {
+        self.within("replaced").folder.join(format!("{name}.file"))
+    }
+
     fn keep_as_earlier(&self, name: &str, old: &Record) -> Result<()> {
         let earlier = self.earlier();
         create_private(&earlier.folder)?;
@@ -153,7 +169,7 @@ impl Accepted {
 
     /// For plugins that were deleted while no host ran.
     pub(super) fn forget_all_but(&self, is_kept: impl Fn(&str) -> bool) {
-        for kept in [&self.earlier(), &self.bundles(), self] {
+        for kept in [&self.earlier(), &self.bundles(), &self.within("replaced"), self] {
             kept.remove_where(|name, _| !is_kept(name));
         }
     }

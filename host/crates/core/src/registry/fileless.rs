@@ -2,7 +2,7 @@
 
 use crate::catalog::status::{Health, Status};
 use crate::model::Problem;
-use crate::settings::PluginSettings;
+use crate::settings::{Approve, PluginSettings};
 
 /// `without_table` are the names of the files that have no settings. A table that is disabled has a
 /// status only if its name looks like a slip.
@@ -34,7 +34,8 @@ pub fn status(name: &str, settings: &PluginSettings, without_table: &[&str]) -> 
 fn guards(settings: &PluginSettings) -> bool {
     let hides = !settings.hide.is_empty() || settings.operations.is_some();
     let narrows = hides || !settings.scopes.is_empty() || !settings.tool_scopes.is_empty();
-    narrows || !settings.enabled || settings.digest.is_some()
+    let is_watched = settings.approve != Approve::default() || settings.signer.is_some();
+    narrows || is_watched || !settings.enabled || settings.digest.is_some()
 }
 
 /// One letter is missing, added, wrong or swapped with the next, whatever the case.

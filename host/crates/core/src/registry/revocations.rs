@@ -1,4 +1,4 @@
-//! Ending the work of a plugin that has lost a grant, on whichever of its versions that work began.
+//! Ending the work of a plugin that has lost a grant or got a new signer, on whichever of its versions that work began.
 
 use crate::config::PluginConfig;
 use crate::settings::{PluginSettings, Settings};
@@ -14,7 +14,10 @@ impl Revocations {
     }
 
     pub fn revoke_what_is_lost(&mut self, settings: &Settings) {
-        self.revoke_where(|name, written| !settings.of(name).grants_all_of(written));
+        self.revoke_where(|name, written| {
+            let now = settings.of(name);
+            !now.grants_all_of(written) || now.has_another_signer_than(written)
+        });
     }
 
     pub fn revoke_where(&mut self, is_lost: impl Fn(&str, &PluginSettings) -> bool) {

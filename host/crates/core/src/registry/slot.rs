@@ -87,6 +87,9 @@ impl Slot {
     ) -> bool {
         let has_changed = self.tried.is_none() && !are_settings_broken || self.file != file || self.mounts != mounts;
         let was_waiting = self.waits_for_settings();
+        if settings.has_another_signer_than(&self.settings) {
+            self.artifact = None;
+        }
         if self.settings != *settings {
             self.settings = settings.clone();
             self.are_settings_new = true;

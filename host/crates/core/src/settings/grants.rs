@@ -2,7 +2,10 @@
 
 use super::{Account, Endpoint, NetRule, Origin, Place, PluginSettings, Secret};
 use crate::braces;
+use crate::crypto::Digest;
 use crate::model::{Access, Feature, InputKind, Manifest, PluginKind, Raise, option_in};
+use crate::paths::real;
+use serde_json::json;
 use std::borrow::Cow;
 
 impl PluginSettings {
@@ -75,6 +78,18 @@ impl PluginSettings {
             .chain(self.secret.iter().map(Secret::access))
             .chain(self.allow.iter().copied().map(Access::Allow))
             .collect()
+    }
+
+    /// A digest of each grant, by which to tell later whether a version of the plugin has had it.
+    pub fn grant_marks(&self) -> Vec<Digest> {
+        let marks = self.grants().into_iter().map(|grant| match &grant {
+            Access::Read(mount) => json!([grant, real(&self.read[mount]).to_string_lossy()]),
+            Access::Write(mount) => json!([grant, real(&self.write[mount]).to_string_lossy()]),
+            _ => json!(grant),
+        });
+        let ranges = self.private_net.iter().map(|range| json!({ "private_net": range }));
+        let marks = marks.chain(ranges).chain(self.unconfined.then(|| json!("unconfined")));
+        marks.map(|mark| Digest::of(mark.to_string().as_bytes())).collect()
     }
 
     /// The operator's value for an option, or else its default. An empty one is none.

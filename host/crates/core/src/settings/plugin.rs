@@ -158,6 +158,11 @@ impl PluginSettings {
         Ok(())
     }
 
+    /// Whether a file that passed under `old` has to be checked again.
+    pub fn has_another_signer_than(&self, old: &Self) -> bool {
+        self.signer.is_some() && self.signer != old.signer
+    }
+
     pub fn time_for(&self, lane: Lane) -> Time {
         match lane {
             Lane::Call => self.timeout,

@@ -16,9 +16,6 @@ pub struct Signer {
     pub key: Option<PathBuf>,
     /// That of another Sigstore than the public one, whose root is built in.
     pub trusted_root: Option<PathBuf>,
-    /// Takes a key's signature that no transparency log has seen.
-    #[serde(default)]
-    pub unlogged: bool,
 }
 
 impl Signer {
@@ -26,7 +23,6 @@ impl Signer {
         let is_whole =
             matches!((&self.identity, &self.issuer, &self.key), (Some(_), Some(_), None) | (None, None, Some(_)));
         ensure!(is_whole, "`signer` needs either both `identity` and `issuer`, or a `key`");
-        ensure!(!self.unlogged || self.key.is_some(), "`unlogged` is for a `signer` with a `key`");
         resolve_all(base, self.key.iter_mut().chain(&mut self.trusted_root));
         Ok(())
     }

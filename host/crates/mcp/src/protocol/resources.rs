@@ -21,13 +21,15 @@ pub fn status_definition() -> Definition {
 }
 
 pub fn not_found(request: &Request, uri: &str, unknown: Unknown) -> Error {
+    let catalog = request.service().catalog.now();
+    let is_seen = |plugin: &Arc<str>| catalog.shows_plugin_to(&request.link.caller, plugin);
     let message = match unknown {
-        Unknown::NotOffered => format!("Resource not found: {}", quoted(uri)),
-        Unknown::Disputed(plugins) => format!(
+        Unknown::Disputed(plugins) if plugins.iter().all(is_seen) => format!(
             "{} is not served, as {} all offer it; the operator can settle that with `keeps`",
             quoted(uri),
             plugins.join(" and ")
         ),
+        _ => format!("Resource not found: {}", quoted(uri)),
     };
     Error::not_found(request.revision, uri, message)
 }
