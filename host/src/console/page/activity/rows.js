@@ -155,7 +155,7 @@ function detailsOf(entry, history) {
       ["Call", foreignName(entry.id)],
       ["Within call", entry.parent && foreignName(entry.parent)],
     ]),
-    entry.failure && excerpt("Failure, which may quote the plugin or the caller", entry.failure),
+    entry.failure && excerpt("Failure, which may quote the caller", entry.failure),
     entry.arguments !== undefined && excerpt("Arguments, from the caller", entry.arguments),
     entry.result !== undefined && excerpt("Result, from the plugin", entry.result),
     unkept &&

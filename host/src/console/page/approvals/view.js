@@ -48,10 +48,8 @@ export function approvalsView() {
       "reserved",
       [...cards.values()].every((card) => card.isWaiting()),
     );
-    patch(
-      below,
-      problem ? notice("bad", "The approvals cannot be read", prose(problem)) : cards.size === 0 && nothing(),
-    );
+    const trouble = approvals.length > 0 ? "Not all that waits is shown" : "The approvals cannot be read";
+    patch(below, problem ? notice("warn", trouble, prose(problem)) : cards.size === 0 && nothing());
   }
 
   function enter() {

@@ -48,7 +48,8 @@ function confirm(title, body, label, act) {
   async function run() {
     const message = await act();
     dialog.close();
-    announce("good", message);
+    // The message may say where a replaced file is kept, or what must be done next.
+    announce("good", message, true);
   }
   dialog.show({ title, body, action: { label, run, isDangerous: true } });
 }
@@ -68,12 +69,16 @@ export function confirmRevoke({ name, granted }) {
 
 /** @param {Plugin} plugin */
 export function confirmRollback({ name, has_update }) {
-  const act = () => change("rollback", { name });
+  const act = () => change("rollback", { name, has_update });
   if (has_update) {
     const body = el("p", {}, "The new file in the folder is replaced with the version that you accepted.");
     confirm(`Discard the update of ${name}?`, body, "Discard update", act);
   } else {
-    const body = el("p", {}, "The version that you accepted before this one is put back, and pinned.");
+    const body = el(
+      "p",
+      {},
+      "The version that you accepted before this one is put back. If it never had all the present grants, it is held back until you review it.",
+    );
     confirm(`Roll ${name} back?`, body, "Roll back", act);
   }
 }
