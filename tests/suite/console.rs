@@ -148,3 +148,22 @@ fn a_file_that_changes_between_its_review_and_the_grant_gets_nothing() {
     assert_has(&console.post("propose", propose)["error"], "review it again");
     assert_eq!(bay.status("parity")["granted"], json!([]));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_pasted_command_line_becomes_a_locked_package_or_a_component_and_its_secret_is_written_nowhere() {
+    let packages = MockPackages::with_evaluator();
+    packages.publish_npm("tiny", "1.0.0", "first", json!({}));
+    let bay = packages.bay();
+    let console = bay.console();
+    let installed = console.post("install", json!({ "text": "TINY_TOKEN=hush npx -y tiny --flag" }));
+    assert_eq!((&installed["name"], &installed["needs_review"]), (&json!("tiny"), &json!(true)), "{installed}");
+    assert_has(bay.read("plugins/tiny.mcp.toml"), "tiny@1.0.0");
+    let review = console.post("review", json!({ "name": "tiny" }));
+    assert_eq!(each(&review["requests"], "needs"), ["secret"]);
+    let written = ["plugins/tiny.mcp.toml", "plugins/toolbay.toml"].map(|file| bay.read(file));
+    assert_lacks(json!([installed, review, written, bay.history(&[])]), "hush");
+
+    let converted = console.post("install", json!({ "text": format!("npm:{EVALUATOR}"), "convert": true }));
+    assert!(bay.path(&format!("plugins/{EVALUATOR}.wasm")).exists(), "{converted}");
+}

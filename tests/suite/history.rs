@@ -108,7 +108,7 @@ fn a_flood_of_successes_is_counted_exactly_and_hides_no_other_call() {
     assert_eq!(listed("echo", "ok") + counted as usize, FLOOD);
     assert!(listed("echo", "ok") >= 1000 && counted > 0);
     assert_eq!((listed("echo", "refused"), listed("calls", "ok")), (FLOOD / 200, 1));
-    assert_has(bay.run(&["log"]).ok(), "too many to list, all plain successes");
+    assert_has(bay.run(&["log"]).ok(), "too many to list, all successes");
 }
 
 #[test]
@@ -219,4 +219,14 @@ fn neither_a_crashs_last_words_nor_a_sources_query_are_in_a_general_record() {
     let history = json!(bay.history(&[]));
     assert_has(&history, "rogue crashed");
     assert_lacks(&history, "hush");
+}
+
+#[test]
+fn a_damaged_store_stops_no_call_and_is_named_by_the_call_and_by_the_log() {
+    let bay = Bay::with(&["echo"], "");
+    bay.write("home/state/store.sqlite", "not a database. ".repeat(1000));
+    let called = bay.run(&["call", "echo", r#"{"text":"a"}"#]);
+    assert_has(&called.err, "the history is not being kept");
+    assert_eq!(called.ok(), "a\n");
+    assert_has(bay.run(&["log"]).failed(), "store.sqlite is damaged");
 }

@@ -51,10 +51,10 @@ fn logs_metrics_and_traces_reach_their_collectors() {
         metrics().contains("toolbay_reloads_total{plugin=\"rogue\",outcome=\"failed\"} 1")
     });
     for line in [
-        "calls_total{plugin=\"rogue\",outcome=\"ok\"} 1",
-        "errors_total{plugin=\"rogue\"} 1",
-        "denials_total{plugin=\"rogue\"} 1",
-        "call_duration_seconds_count{plugin=\"rogue\"} 2",
+        "calls_total{plugin=\"rogue\",tool=\"shout\",outcome=\"ok\"} 1",
+        "errors_total{plugin=\"rogue\",tool=\"request\"} 1",
+        "denials_total{plugin=\"rogue\",tool=\"request\"} 1",
+        "call_duration_seconds_count{plugin=\"rogue\",tool=\"shout\"} 1",
     ] {
         assert_has(metrics(), line);
     }

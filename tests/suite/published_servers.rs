@@ -206,11 +206,9 @@ fn playwright_opens_granted_pages_in_a_real_browser() {
             let other = page("Not granted");
             let _sites = behind_name(&bay, "site.example.com", &far);
             bay.settings(&(bay.read("plugins/toolbay.toml") + "no_proxy = ['127.0.0.1']"));
-            grant(
-                &bay,
-                "playwright",
-                &["--decline", "https://*", "--net", &near.origin, "--net", "https://site.example.com"],
-            );
+            let console = bay.console();
+            let origins = [&near.origin, "https://site.example.com", &console.origin].map(|origin| ["--net", origin]);
+            grant(&bay, "playwright", &[&["--decline", "https://*"], origins.as_flattened()].concat());
             for abi in ["", "4"] {
                 let mut client =
                     Client::start(&bay, bay.command(&["serve"]).env("TOOLBAY_LANDLOCK_ABI", abi), MODERN, json!({}));
@@ -219,6 +217,9 @@ fn playwright_opens_granted_pages_in_a_real_browser() {
                 assert_has(client.text("browser_navigate", json!({ "url": "https://site.example.com/" })), "Over TLS");
                 let refused = client.failure("browser_navigate", json!({ "url": other.origin }));
                 assert_has(refused, &format!("may not connect to 127.0.0.1:{}", other.port));
+                let at_console = text_of(&client.call("browser_navigate", json!({ "url": console.address })));
+                assert_has(&at_console, "may not reach the operator's console");
+                assert_lacks(&at_console, "Page Title: Plugins");
                 let below = descendants(&client.process);
                 client.process.kill();
                 until("the browser to end", || !below.iter().copied().any(is_running));

@@ -148,3 +148,34 @@ fn formats_from_a_later_release_are_refused_and_left_alone() {
     bay.settings("version = 2");
     assert_has(bay.run(&["list"]).failed(), "has version 2");
 }
+
+#[test]
+fn the_history_and_approvals_of_version_1_open_whole() {
+    let bay = Bay::empty();
+    bay.write("plugins/toolbay.toml", fixture("operator-1/toolbay.toml"));
+    bay.put("parity", &fixture("wit-1.0.0.wasm"));
+    with_store(&bay, &(fixture_text("store-1.sql") + &fixture_text("operator-1/store.sql")));
+    let stored = fixture_text("operator-1/store.sql").replace("''", "'");
+    let printed = bay.run(&["log", "--json"]).ok() + &bay.run(&["log", "--json", "--plugin", "parity"]).ok();
+    let records: std::collections::BTreeSet<_> = printed.lines().collect();
+    assert_eq!(records.len(), stored.matches(r#"{"version":1,"time":"#).count());
+    for record in records {
+        assert_has(&stored, record);
+    }
+    assert_eq!(bay.waiting_call(), "a6b2559f2c55");
+    assert_eq!(bay.run(&["call", "put", r#"{"value":"approved","key":"a"}"#]).ok(), "stored\n");
+}
+
+#[test]
+fn an_earlier_version_of_format_1_comes_back_with_the_grant_that_it_had() {
+    let bay = Bay::empty();
+    let earlier = fixture_text("operator-1/earlier.openapi.json");
+    bay.write("plugins/shop.openapi.json", earlier.replace("first", "second"));
+    bay.run(&["grant", "shop", "--yes"]).ok();
+    let folder = format!("{}/earlier", accepted_folder(&bay.path("plugins")));
+    bay.write(&format!("{folder}/shop.json"), fixture("operator-1/earlier.json"));
+    bay.write(&format!("{folder}/shop.{}", &digest(earlier.as_bytes())[7..]), &earlier);
+    bay.run(&["rollback", "shop"]).ok();
+    assert_eq!(bay.status("shop")["tools"], json!(["first"]));
+    assert_has(bay.read("plugins/toolbay.toml"), "/v1/openapi.json");
+}

@@ -156,7 +156,7 @@ fn names_hide_scopes_rates_and_the_audit_log_apply() {
     bay.put("echo", &guest("echo"));
     let server = bay.http(&[]);
     let (mut ada, _) = server.two_callers();
-    assert_eq!(ada.tools(), ["echo_echo", "fill", "guarded", "puppet_echo", "run"]);
+    assert_eq!(ada.tools(), ["echo_echo", "fill", "puppet_echo", "run"]);
     assert_eq!(ada.error("tools/call", json!({ "name": "hidden" }))["code"], -32602);
     assert_eq!(ada.refusal("tools/call", json!({ "name": "guarded" })).0, 403);
     assert_eq!(ada.text("puppet_echo", json!({})), "ran");

@@ -123,7 +123,9 @@ fn entries_and_leases_go_by_the_databases_clock() {
         client.text("put", json!({ "key": "a", "value": "kept", "ttl_ms": 600_000 }));
         let task = client.call("nap", json!({ "ms": 600_000 }));
         let now = "extract(epoch FROM clock_timestamp()) * 1000";
-        let live = format!("SELECT count(*) FROM toolbay_entries WHERE size > 0 AND expires > {now}");
+        let live = format!(
+            "SELECT count(*) FROM toolbay_entries WHERE size > 0 AND owner NOT LIKE 'history:%' AND expires > {now}"
+        );
         assert_eq!(database.sql(&live), "2");
         let lease = "(convert_from(value, 'UTF8')::json ->> 'lease_ends')::bigint";
         assert_eq!(

@@ -112,7 +112,13 @@ fn several_states_are_merged_once(store: &Store) {
     put_under_each_spelling(bay, |spelling| json!({ "key": spelling, "value": "only here" }));
     assert_eq!([get(bay, "link", "plugins"), get(bay, "plugins", "link")], ["only here"; 2]);
     let entries = "SELECT sum(size) FROM toolbay_entries e WHERE (e.server, e.owner) = (u.server, u.owner)";
-    assert_eq!(store.sql(bay, &format!("SELECT count(*) FROM toolbay_usage u WHERE size = ({entries})")), "2");
+    assert_eq!(
+        store.sql(
+            bay,
+            &format!("SELECT count(*) FROM toolbay_usage u WHERE owner LIKE 'plugin:%' AND size = ({entries})")
+        ),
+        "2"
+    );
 
     run(bay, "link", "forget", json!({ "key": "plugins" })).ok();
     assert_eq!(get(bay, "plugins", "plugins"), "missing");

@@ -4,6 +4,8 @@ use crate::support::*;
 use std::fs;
 
 const FILE: &str = "home/state/store.sqlite";
+/// These tests change files and tables under a host, and must know which of its writes meets that first.
+const NO_HISTORY: &str = "[server.history]\nenabled = false";
 
 fn strict(bay: &Bay) -> Server {
     Server::start(bay, &mut bay.command(&["serve", "--http", "0", "--strict"]))
@@ -30,7 +32,7 @@ fn refused_count(server: &Server) {
 
 #[test]
 fn a_file_that_is_no_database_is_named_and_left_alone_until_it_is_moved_away() {
-    let bay = Bay::with(&["parity"], "");
+    let bay = Bay::with(&["parity"], NO_HISTORY);
     let rubbish = "not a database. ".repeat(1000);
     bay.write(FILE, &rubbish);
     assert_has(bay.run(&["call", "count"]).failed(), &format!("{} is damaged", bay.path(FILE).display()));
@@ -44,7 +46,7 @@ fn a_file_that_is_no_database_is_named_and_left_alone_until_it_is_moved_away() {
 
 #[test]
 fn damage_that_no_call_has_met_is_found_and_a_restored_file_serves_again() {
-    let bay = Bay::with(&["parity", "rogue"], "");
+    let bay = Bay::with(&["parity", "rogue"], NO_HISTORY);
     bay.run(&["call", "count"]).ok();
     bay.run(&["call", "stash", r#"{"key": "large", "bytes": 200000}"#]).ok();
     Store::Sqlite.sql(&bay, "PRAGMA wal_checkpoint(TRUNCATE)");
@@ -63,7 +65,7 @@ fn damage_that_no_call_has_met_is_found_and_a_restored_file_serves_again() {
 #[test]
 fn a_file_that_is_overwritten_under_a_host_takes_no_write_that_a_restart_would_lose() {
     for rubbish in [vec![], vec![b'x'; 40_000]] {
-        let bay = Bay::with(&["parity"], "");
+        let bay = Bay::with(&["parity"], NO_HISTORY);
         bay.run(&["call", "put", r#"{"key": "early", "value": "1"}"#]).ok();
         Store::Sqlite.sql(&bay, "PRAGMA wal_checkpoint(TRUNCATE)");
         let server = strict(&bay).ready();
@@ -76,7 +78,7 @@ fn a_file_that_is_overwritten_under_a_host_takes_no_write_that_a_restart_would_l
 
 #[test]
 fn state_that_is_taken_from_under_a_host_is_refused_until_there_is_a_store_again() {
-    let bay = Bay::with(&["parity"], "");
+    let bay = Bay::with(&["parity"], NO_HISTORY);
     let server = strict(&bay).ready();
     assert!(!bay.path(FILE).exists());
     assert_eq!(count(&server), "1");
@@ -108,7 +110,7 @@ fn state_that_is_taken_from_under_a_host_is_refused_until_there_is_a_store_again
 
 #[test]
 fn a_log_that_is_deleted_under_a_host_loses_no_write() {
-    let bay = Bay::with(&["parity"], "");
+    let bay = Bay::with(&["parity"], NO_HISTORY);
     let server = strict(&bay).ready();
     count(&server);
     fs::remove_file(bay.path("home/state/store.sqlite-wal")).unwrap();
@@ -120,7 +122,7 @@ fn a_log_that_is_deleted_under_a_host_loses_no_write() {
 #[test]
 fn postgres_without_its_tables_is_refused_until_they_are_restored_or_a_replica_starts() {
     let store = Store::Postgres(Postgres::start());
-    let bay = store.bay(&["parity"], "");
+    let bay = store.bay(&["parity"], NO_HISTORY);
     let server = strict(&bay).ready();
     assert_eq!(count(&server), "1");
     store.sql(&bay, "ALTER SCHEMA public RENAME TO backup; CREATE SCHEMA public");

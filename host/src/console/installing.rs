@@ -151,4 +151,19 @@ mod tests {
             assert_eq!(found, expected);
         }
     }
+
+    #[test]
+    fn any_arguments_survive_being_quoted_for_a_shell() {
+        let mut random = fastrand::Rng::with_seed(15);
+        let mut word = || {
+            (0..random.usize(..6))
+                .map(|_| random.choice(" a'\"\\$#=-é\n".chars().collect::<Vec<_>>()).unwrap())
+                .collect()
+        };
+        for _ in 0..300 {
+            let args: Vec<String> = (0..3).map(|_| word()).collect();
+            let line = format!("npx -y tool {}", shlex::try_join(args.iter().map(String::as_str)).unwrap());
+            assert_eq!(source_in(&line, Path::new("/nowhere")).unwrap().server().unwrap().args, args);
+        }
+    }
 }

@@ -16,7 +16,8 @@ pub fn record(history: &History, event: &Event) {
         caller: &event.call.caller.id,
         plugin: &event.call.plugin.name,
         tool: event.call.operation.subject(),
-        is_plain: event.outcome == Outcome::Ok && event.denials.is_empty() && event.origins.is_empty(),
+        has_failed: event.outcome != Outcome::Ok || !event.denials.is_empty(),
+        has_reached_out: !event.origins.is_empty(),
         duration: event.duration,
     };
     history.add_call(&summary, || describe(event, &history.settings));

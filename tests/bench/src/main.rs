@@ -6,6 +6,7 @@ mod converted;
 mod endurance;
 mod figures;
 mod folder;
+mod history;
 mod http;
 mod plan;
 mod process;
@@ -19,9 +20,10 @@ use std::process::ExitCode;
 
 type Part = fn(&mut Figures, &Plan);
 
-const PARTS: [(&str, Part); 6] = [
+const PARTS: [(&str, Part); 7] = [
     ("stdio", compare::over_stdio),
     ("http", compare::over_http),
+    ("history", history::its_cost),
     ("scale", scaling::many_plugins),
     ("reload", scaling::dropping_in),
     ("busy", scaling::beside_a_spinner),

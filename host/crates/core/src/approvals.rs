@@ -310,3 +310,32 @@ impl Approvals {
         Ok(Some(request))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::visible;
+    use serde_json::json;
+
+    fn any_value(random: &mut fastrand::Rng, depth: usize) -> Value {
+        let text = |random: &mut fastrand::Rng| (0..random.usize(..6)).map(|_| random.char(..)).collect::<String>();
+        match random.usize(..if depth == 0 { 3 } else { 5 }) {
+            0 => json!(text(random) + "\n\u{202e}"),
+            1 => json!(random.u64(..)),
+            2 => json!(random.i64(..)),
+            3 => (0..random.usize(..4)).map(|_| any_value(random, depth - 1)).collect(),
+            _ => (0..random.usize(..4)).map(|_| (text(random), any_value(random, depth - 1))).collect(),
+        }
+    }
+
+    #[test]
+    fn arguments_are_shown_as_the_same_value_with_nothing_hidden() {
+        let mut random = fastrand::Rng::with_seed(15);
+        for _ in 0..300 {
+            let arguments = json!({ "value": any_value(&mut random, 4) });
+            let shown = shown(&arguments.to_string());
+            assert_eq!(shown.parse::<Value>().unwrap(), arguments);
+            assert!(shown.split('\n').all(|line| visible(line) == line), "{shown}");
+        }
+    }
+}

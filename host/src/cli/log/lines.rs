@@ -8,8 +8,7 @@ pub fn of(record: &Record) -> String {
         Happening::Call(call) => (call.outcome.name(), summary_of(call), details_of(call)),
         Happening::Unlisted { caller, plugin, tool, count, failed, .. } => {
             let calls = counted(*count as usize, "more call");
-            let outcomes =
-                if *failed == 0 { "all plain successes".into() } else { format!("{failed} not plain successes") };
+            let outcomes = if *failed == 0 { "all successes".into() } else { format!("{failed} of them failed") };
             ("counted", format!("{plugin} {tool}, by {caller}: {calls}, too many to list, {outcomes}"), Vec::new())
         }
         Happening::Change { action, plugin, by, details } => {

@@ -24,8 +24,9 @@ pub struct CallSummary<'a> {
     pub caller: &'a Arc<str>,
     pub plugin: &'a Arc<str>,
     pub tool: &'a str,
-    /// Whether it succeeded, reached nothing and was denied nothing.
-    pub is_plain: bool,
+    /// Whether it did not succeed, or was denied something.
+    pub has_failed: bool,
+    pub has_reached_out: bool,
     pub duration: Duration,
 }
 
@@ -62,14 +63,15 @@ struct Lines {
 
 impl Pending {
     pub fn add_call(&mut self, call: &CallSummary, describe: impl FnOnce() -> Call) {
-        if self.has_room_for(call.caller) && (!call.is_plain || self.tally_of(call).takes_its_turn()) {
+        let is_plain = !call.has_failed && !call.has_reached_out;
+        if self.has_room_for(call.caller) && (!is_plain || self.tally_of(call).takes_its_turn()) {
             let happening = Happening::Call(describe().into());
             *self.weight_by_caller.entry(call.caller.clone()).or_default() += happening.weight();
             self.push(happening);
         } else {
             let tally = self.tally_of(call);
             tally.count += 1;
-            tally.failed += u64::from(!call.is_plain);
+            tally.failed += u64::from(call.has_failed);
             tally.duration += call.duration;
         }
     }

@@ -21,7 +21,8 @@ pub struct Record {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Happening {
     Call(Box<Call>),
-    /// Calls that came too fast to be listed. `failed` of them were no plain success, and the time is that of all.
+    /// Calls that came too fast to be listed. `failed` of them did not succeed or were denied something,
+    /// and the time is that of all.
     Unlisted {
         caller: Arc<str>,
         plugin: Arc<str>,
@@ -170,6 +171,25 @@ impl Happening {
             }
             Self::Output { text, .. } => FIXED / 4 + text.len(),
             _ => FIXED,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_text_stays_within_its_record_and_a_damaged_or_later_line_hides_no_other() {
+        let mut random = fastrand::Rng::with_seed(15);
+        for _ in 0..300 {
+            let text: String = (0..random.usize(..20)).map(|_| random.char(..)).chain("\n{}\"".chars()).collect();
+            let record = Record::now(Happening::Output { plugin: "a".into(), text });
+            let line = record.to_line();
+            let damaged = [&line[..random.usize(..line.len() - 1)], b"\n"].concat();
+            let later = Record { version: VERSION + 1, ..record.clone() }.to_line();
+            let batch = [line.clone(), damaged, later, line].concat();
+            assert_eq!(Record::all_in(&batch).collect::<Vec<_>>(), [record.clone(), record]);
         }
     }
 }
