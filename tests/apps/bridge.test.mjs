@@ -5,7 +5,8 @@
 
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { DEADLINE_MS, bundlePage, launchChromium, servePage } from "./browser.mjs";
+import { PATIENCE_MS, launchChromium } from "../console/chromium.mjs";
+import { bundlePage, servePage } from "./pages.mjs";
 import { Toolbay } from "./toolbay.mjs";
 
 const ERAS = [
@@ -26,7 +27,7 @@ async function setUp() {
   ungrantedUrl = await toolbay.serve({ origin: hostSite.origin, allow: [] });
 }
 
-before(setUp, { timeout: 5 * DEADLINE_MS });
+before(setUp, { timeout: 5 * PATIENCE_MS });
 
 after(async () => {
   await browser?.close();
@@ -38,7 +39,7 @@ after(async () => {
 async function openHost(context, url, era) {
   const page = await browser.newPage();
   context.after(() => page.close());
-  page.setDefaultTimeout(DEADLINE_MS);
+  page.setDefaultTimeout(PATIENCE_MS);
   page.on("pageerror", (error) => context.diagnostic(`A page threw: ${error.message}`));
   await page.goto(hostSite.origin);
 
@@ -56,7 +57,7 @@ async function nextShown(view, previous) {
 }
 
 for (const era of ERAS) {
-  const options = { timeout: 2 * DEADLINE_MS };
+  const options = { timeout: 2 * PATIENCE_MS };
   const name = `Zählung <${era.name}>`;
   const start = { name: "start_counter", arguments: { name, count: 41 } };
 
