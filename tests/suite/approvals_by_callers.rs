@@ -69,6 +69,17 @@ fn the_operators_no_stands_and_so_does_a_change_of_approver() {
 }
 
 #[test]
+fn the_callers_no_stands_over_the_operators_yes() {
+    let bay = bay();
+    let mut client = bay.client_of(MODERN, every_capability(), &[]);
+    let asked = client.call("count", json!({}));
+    bay.approve_waiting_call();
+    let declined = client.result("tools/call", answering(&asked, json!({ "action": "decline" })));
+    assert_has(text_of(&declined), "This call was denied");
+    assert!(client.call("count", json!({}))["inputRequests"][QUESTION].is_object());
+}
+
+#[test]
 fn it_is_asked_once_before_the_plugins_own_questions_and_within_a_task() {
     let bay = bay();
     for era in ERAS {

@@ -112,7 +112,9 @@ fn allowing_a_denial_writes_just_what_was_shown_and_never_more_or_for_other_code
         let call = bay.records("call").pop().unwrap();
         json!({ "plugin": "parity", "digest": call["digest"], "remedy": call["denials"][0]["remedy"] })
     };
-    assert_has(&console.post("allow", allow_denial_of("https://*.com/"))["error"], "more than was denied");
+    for wide in ["https://*.com", &api.origin] {
+        assert_has(&console.post("allow", allow_denial_of(&format!("{wide}/")))["error"], "more than was denied");
+    }
 
     let allow = allow_denial_of(&format!("{}/b/*?key=1", api.origin));
     let proposal = console.post("allow", allow.clone());
@@ -129,7 +131,9 @@ fn allowing_a_denial_writes_just_what_was_shown_and_never_more_or_for_other_code
     let proposal = console.post("allow", allow.clone());
     bay.run(&["grant", "parity", "--revoke"]).ok();
     assert_has(&console.post("commit", json!({ "token": proposal["token"] }))["error"], "changed meanwhile");
+    let proposal = console.post("allow", allow.clone());
     bay.put("parity", &constant("number", 1));
+    assert_has(&console.post("commit", json!({ "token": proposal["token"] }))["error"], "the file of parity changed");
     until("the other file to serve", || console.get("state")["plugins"][0]["tools"] == json!(["number"]));
     assert_has(&console.post("allow", allow)["error"], "has been replaced");
 }

@@ -157,6 +157,22 @@ fn a_plugins_recent_log_is_bounded_and_goes_with_it() {
 }
 
 #[test]
+fn a_revealed_secret_that_a_component_prints_is_neither_logged_nor_kept() {
+    let settings = "[plugin.rogue]\nsecret = [{ reveal = 'DATABASE_URL', from_env = 'URL' }]";
+    let bay = Bay::with(&["rogue"], settings).env("URL", "db://me:hush@db");
+    let mut client = bay.client();
+    client.call("shout", json!({ "line": "cannot reach db://me:hush@db", "times": 1 }));
+    client.finish();
+    let log = client.process.log();
+    assert_has(&log, "cannot reach [secret]");
+    assert_lacks(&log, "hush");
+    assert_eq!(
+        bay.history(&["--plugin", "rogue"]).iter().find_map(|record| record["text"].as_str()),
+        Some("cannot reach [secret]")
+    );
+}
+
+#[test]
 fn a_call_that_a_stopping_host_cuts_short_is_recorded() {
     let bay = Bay::with(&["rogue"], "[server]\nshutdown_timeout = '10ms'");
     let mut client = bay.client();

@@ -67,6 +67,18 @@ fn it_works_for_a_file_that_was_only_dropped_in_and_not_past_a_guard_or_a_remova
 }
 
 #[test]
+fn a_version_that_had_no_source_does_not_get_the_later_ones() {
+    let bay = Bay::empty();
+    bay.put("plain", &constant("number", 1));
+    assert_eq!(called_number(&bay, &["number"]), 1);
+    install(&bay, 2);
+    bay.run(&["rollback", "plain"]).ok();
+    assert_lacks(bay.read("plugins/toolbay.toml"), "source");
+    bay.run(&["rollback", "plain"]).ok();
+    assert_has(bay.read("plugins/toolbay.toml"), "v2/plain.wasm");
+}
+
+#[test]
 fn a_damaged_copy_is_refused_and_changes_nothing() {
     let bay = Bay::empty();
     install(&bay, 1);

@@ -5,8 +5,12 @@ use crate::console::Console;
 use crate::wiring::Wired;
 use anyhow::Result;
 use std::net::Ipv4Addr;
+use std::time::Duration;
 use toolbay_core::consoles;
 use toolbay_mcp::http::listen;
+
+/// The longest that a browser may take to ask for the page.
+const BROWSERS_START: Duration = Duration::from_secs(30);
 
 /// Open the operator's web page: plugins, activity, approvals, and a form to try a tool
 #[derive(clap::Args)]
@@ -33,7 +37,7 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
     terminal::print(&console.gate.address())?;
     terminal::remark("Whoever has that address can grant and approve, so keep it to yourself. Press Ctrl-C to stop.");
     if !args.no_open && std::env::var_os("SSH_CONNECTION").is_none() {
-        let page = console.gate.address_for_one_use();
+        let page = console.gate.address_for_one_use(BROWSERS_START);
         std::thread::spawn(move || webbrowser::open(&page));
     }
     let handler = console.clone();

@@ -7,13 +7,19 @@ use super::reply::Failure;
 use http::request::Parts;
 use http::{Method, StatusCode, header};
 use parking_lot::Mutex;
+use std::time::{Duration, Instant};
 use toolbay_core::crypto::{sha256, unguessable_id};
 
 pub struct Gate {
     port: u16,
     secret: String,
-    /// Stands in for the secret, once.
-    ticket: Mutex<Option<String>>,
+    ticket: Mutex<Option<Ticket>>,
+}
+
+/// Stands in for the secret, once.
+struct Ticket {
+    key: String,
+    expires: Instant,
 }
 
 pub enum Entry {
@@ -41,8 +47,14 @@ impl Gate {
     }
 
     /// For a browser's command line, which the machine's other users can read.
-    pub fn address_for_one_use(&self) -> String {
-        self.address_with(self.ticket.lock().insert(unguessable_id()))
+    pub fn address_for_one_use(&self, lifetime: Duration) -> String {
+        let ticket = Ticket { key: unguessable_id(), expires: Instant::now() + lifetime };
+        self.address_with(&self.ticket.lock().insert(ticket).key)
+    }
+
+    fn use_ticket(&self, key: &str) -> bool {
+        let ticket = self.ticket.lock().take_if(|ticket| is_same(key, &ticket.key));
+        ticket.is_some_and(|ticket| Instant::now() < ticket.expires)
     }
 
     /// Any other name may be a stranger's, pointed at this machine.
@@ -71,12 +83,27 @@ impl Gate {
         if has_secret && !rest.is_empty() {
             return Ok(Entry::Path(rest.into()));
         }
-        if has_secret || self.ticket.lock().take_if(|ticket| is_same(key, ticket)).is_some() {
+        if has_secret || self.use_ticket(key) {
             return Ok(Entry::Redirect(format!("/{}/", self.secret)));
         }
         Err(Failure::new(
             StatusCode::UNAUTHORIZED,
             "Open the whole address that `toolbay console` printed when it last started",
         ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_for_one_use_expires() {
+        let gate = Gate::new(7300);
+        let admits = |lifetime| {
+            let request = http::Request::get(gate.address_for_one_use(lifetime)).header(header::HOST, "127.0.0.1:7300");
+            gate.admit(&request.body(()).unwrap().into_parts().0).is_ok()
+        };
+        assert_eq!([Duration::from_secs(3600), Duration::ZERO].map(admits), [true, false]);
     }
 }

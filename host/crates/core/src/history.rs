@@ -33,6 +33,8 @@ use tokio::sync::Notify;
 const GATHER: Duration = Duration::from_millis(500);
 /// A store that is away does not keep a command or a stopping host for longer than this.
 const LAST_PATIENCE: Duration = Duration::from_secs(5);
+/// A batch has its key before it waits for the store, so one may appear this long after later ones.
+const LATEST_ARRIVAL_MS: i64 = 60_000;
 const BATCH_BYTES: usize = 48 << 10;
 const OUTPUT_SIZE: Size = Size::kib(256);
 const LONGEST_LINE: usize = 2000;
@@ -90,9 +92,17 @@ pub struct History {
 
 struct Batch {
     stream: Stream,
-    /// It stays the same at each try, so a write that only seemed to fail is not kept twice.
-    key: String,
+    time_ms: i64,
+    /// It sets the batch apart from others of its time.
+    name: String,
     lines: Vec<u8>,
+}
+
+impl Batch {
+    /// It stays the same at the next try, so a write that only seemed to fail is not kept twice.
+    fn key(&self) -> String {
+        format!("{}-{}", key_at(self.time_ms), self.name)
+    }
 }
 
 /// Keys of this time or later sort after this.
@@ -203,15 +213,16 @@ impl History {
     }
 
     fn batches(&self, stream: &Stream, records: &[Record]) -> Vec<Batch> {
-        let prefix = format!("{}-{}", key_at(self.store.now_ms()), hex::encode(random::<6>()));
+        let time_ms = self.store.now_ms();
+        let prefix = hex::encode(random::<6>());
         let mut batches: Vec<Batch> = Vec::new();
         for record in records {
             let line = record.to_line();
             match batches.last_mut().filter(|last| last.lines.len() + line.len() <= BATCH_BYTES) {
                 Some(last) => last.lines.extend(line),
                 None => {
-                    let key = format!("{prefix}-{:04}", batches.len());
-                    batches.push(Batch { stream: stream.clone(), key, lines: line });
+                    let name = format!("{prefix}-{:04}", batches.len());
+                    batches.push(Batch { stream: stream.clone(), time_ms, name, lines: line });
                 }
             }
         }
@@ -219,7 +230,8 @@ impl History {
     }
 
     async fn write_all(&self, batches: &mut VecDeque<Batch>) -> store::Result<()> {
-        while let Some(batch) = batches.front() {
+        while let Some(batch) = batches.front_mut() {
+            self.bring_forward(batch).await?;
             match self.write(batch).await {
                 Ok(()) => {}
                 // It is larger than its stream may be, and would hold up all that follow it.
@@ -231,11 +243,20 @@ impl History {
         Ok(())
     }
 
+    /// Those who follow the history no longer look for the key of a batch that has waited long.
+    async fn bring_forward(&self, batch: &mut Batch) -> store::Result<()> {
+        let is_late = self.store.now_ms() - batch.time_ms > LATEST_ARRIVAL_MS / 2;
+        if is_late && self.store.get(&batch.stream.space(), &batch.key()).await?.is_none() {
+            batch.time_ms = self.store.now_ms();
+        }
+        Ok(())
+    }
+
     async fn write(&self, batch: &Batch) -> store::Result<()> {
         let space = batch.stream.space();
         let quota = batch.stream.quota(&self.settings);
         let write = Write {
-            key: batch.key.clone(),
+            key: batch.key(),
             value: Some(batch.lines.clone()),
             expected: None,
             lifetime: Some(self.settings.keep.0),
@@ -251,5 +272,33 @@ impl History {
             }
         }
         Err(store::Error::Full)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::settings::ServerSettings;
+    use crate::store::Identity;
+
+    #[tokio::test]
+    async fn a_batch_that_has_waited_long_reaches_a_reader_and_is_kept_once() {
+        let state = tempfile::tempdir().unwrap();
+        let store = Store::new(Identity::Id("test".into()), None, state.path(), &ServerSettings::default()).unwrap();
+        let history = History::new(Arc::new(store), HistorySettings::default());
+        let stream = Stream::Output("plugin".into());
+        let read = async || Reader::open(&history, std::slice::from_ref(&stream), 10, |_| true).await.unwrap();
+        let old_batch = |text: &str| {
+            let record = Record::now(Happening::Output { plugin: "plugin".into(), text: text.into() });
+            let batch = history.batches(&stream, &[record]).remove(0);
+            Batch { time_ms: batch.time_ms - 2 * LATEST_ARRIVAL_MS, ..batch }
+        };
+        let [seemed_to_fail, failed] = ["stored", "not stored"].map(old_batch);
+        history.write(&seemed_to_fail).await.unwrap();
+        let (_, mut follower) = read().await;
+
+        history.write_all(&mut [seemed_to_fail, failed].into()).await.unwrap();
+        assert_eq!(follower.more().await.unwrap().len(), 1);
+        assert_eq!(read().await.0.len(), 2);
     }
 }

@@ -218,7 +218,8 @@ impl Instance {
             Some(Trap::UnreachableCodeReached) => None,
             _ => Some(visible(&shortened(&cause, 300)).into()),
         };
-        Fault::Crashed { cause, last_words: self.store.data().report.output.lock().last_words() }
+        let report = &self.store.data().report;
+        Fault::Crashed { cause, last_words: report.output.lock().last_words(&report.config) }
     }
 }
 

@@ -3,10 +3,12 @@
 
 use crate::state::Report;
 use bytes::Bytes;
+use std::cell::OnceCell;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 use toolbay_core::config::PluginConfig;
+use toolbay_core::settings::Revealed;
 use toolbay_core::text::visible;
 use toolbay_core::wording;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
@@ -22,20 +24,26 @@ pub struct Captured {
     used: usize,
     line: Vec<u8>,
     tail: Vec<u8>,
+    /// Read when it is first needed, as most calls print nothing.
+    revealed: OnceCell<Revealed>,
 }
 
 impl Captured {
+    pub fn without_secrets(&self, plugin: &PluginConfig, text: &str) -> String {
+        self.revealed.get_or_init(|| Revealed::to(&plugin.settings)).hide_in(text)
+    }
+
     pub fn flush(&mut self, plugin: &PluginConfig) {
         if !self.line.trim_ascii().is_empty() {
-            let line = String::from_utf8_lossy(self.line.trim_ascii_end());
+            let line = self.without_secrets(plugin, &String::from_utf8_lossy(self.line.trim_ascii_end()));
             tracing::info!(target: "toolbay::plugin", "{}: {}", plugin.name, visible(&line));
             plugin.keep_output(&line);
         }
         self.line.clear();
     }
 
-    pub fn last_words(&self) -> String {
-        let tail = String::from_utf8_lossy(&self.tail);
+    pub fn last_words(&self, plugin: &PluginConfig) -> String {
+        let tail = self.without_secrets(plugin, &String::from_utf8_lossy(&self.tail));
         let lines = tail.lines().map(str::trim).filter(|line| !line.is_empty() && !line.contains("RUST_BACKTRACE"));
         lines.map(visible).collect::<Vec<_>>().join("\n")
     }

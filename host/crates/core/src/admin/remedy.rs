@@ -16,6 +16,8 @@ pub struct Remedy {
     pub settings: PluginSettings,
     pub warnings: Vec<Warning>,
     before: PluginSettings,
+    /// The digest of the folder's file when this was proposed.
+    found: Option<Digest>,
     editor: Editor,
 }
 
@@ -25,12 +27,14 @@ impl Remedy {
     }
 }
 
-/// A plugin chooses what it tries, so a name with a `*` in it must not become a grant of many.
+/// A plugin chooses what it tries, so neither a name with a `*` in it nor the path `/`, which in a rule
+/// stands for every path, may become a grant of many.
 fn narrow_change(access: &Access) -> Result<Change> {
     let (key, value) = match access {
         Access::Net(text) => {
             let rule = NetRule::try_from(text.clone()).map_err(anyhow::Error::msg)?;
-            ensure!(!text.contains('*') && rule.origin.is_exact(), "{rule} would allow more than was denied");
+            let is_narrow = !text.contains('*') && rule.origin.is_exact() && (rule.is_whole() || rule.has_path());
+            ensure!(is_narrow, "{rule} would allow more than was denied; review the plugin to grant that");
             ("net", rule.to_string())
         }
         Access::Tcp(text) => ("tcp", Endpoint::try_from(text.clone()).map_err(anyhow::Error::msg)?.to_string()),
@@ -45,6 +49,7 @@ impl Admin {
     pub fn propose_remedy(&self, name: &str, digest: Digest, access: &Access) -> Result<Remedy> {
         let mut editor = editor_for(&self.paths, name)?;
         let before = editor.plugin_settings()?;
+        let found = self.digest_in_folder(name);
         let accepted = self.intake.accepted.record(name).filter(|record| record.digest == digest);
         let accepted = accepted.filter(|_| before.digest.is_none_or(|pin| pin == digest));
         let accepted = accepted.with_context(|| {
@@ -58,14 +63,19 @@ impl Admin {
         }
         let all = editor.settings()?;
         let warnings = warnings::of(name, &accepted.manifest, &all);
-        Ok(Remedy { name: name.into(), settings: all.of(name), warnings, before, editor })
+        Ok(Remedy { name: name.into(), settings: all.of(name), warnings, before, found, editor })
     }
 
     pub async fn grant_remedy(&self, mut remedy: Remedy) -> Result<()> {
         let lock = Lock::take(&self.paths.settings).await?;
+        let name = &remedy.name;
+        ensure!(
+            self.digest_in_folder(name) == remedy.found,
+            "the file of {name} changed meanwhile, so nothing was written"
+        );
         remedy.editor.save(&lock)?;
         drop(lock);
-        self.record(Action::Grant, &remedy.name, recording::differences(&remedy.before, &remedy.settings)).await;
+        self.record(Action::Grant, name, recording::differences(&remedy.before, &remedy.settings)).await;
         Ok(())
     }
 }

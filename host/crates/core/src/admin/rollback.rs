@@ -67,8 +67,11 @@ impl Admin {
         if moves_pin && !is_held {
             editor.apply(Change::set("digest", digest));
         }
-        if let Some(source) = &record.source {
-            editor.apply(Change::set("source", source));
+        match &record.source {
+            Some(source) => editor.apply(Change::set("source", source)),
+            // The source that is there gives the later version.
+            None if !has_update && editor.has_key("source") => editor.apply(Change::Unset { key: "source" }),
+            None => {}
         }
         let file = self.file_for(name, files.format);
         let lock = Lock::take(&self.paths.settings).await?;

@@ -124,6 +124,9 @@ impl Job {
             let id = approvals.request(&call).await?;
             let answered = std::mem::take(&mut *self.approval.lock());
             let (decision, by) = match (approvals.decision(&id).await.map_err(unavailable)?, answered) {
+                (Some(Decision::Approved), Approval::Answered(asked, Decision::Denied)) if asked == id => {
+                    (Decision::Denied, Approver::Caller)
+                }
                 (Some(decision), _) => (decision, Approver::Operator),
                 (None, Approval::Answered(asked, decision)) if asked == id && asks_caller => {
                     (decision, Approver::Caller)

@@ -1,12 +1,9 @@
 //! Reading the history: its latest records, and then those that follow.
 
-use super::{History, Record, Stream, key_at};
+use super::{History, LATEST_ARRIVAL_MS, Record, Stream, key_at};
 use crate::store::{ENTRIES_PER_PAGE, KEYS_PER_PAGE, Result, Space};
 use std::collections::BTreeSet;
 use std::sync::Arc;
-
-/// A batch has its key before it waits for the store, so one may appear this long after later ones.
-const LATEST_ARRIVAL_MS: i64 = 60_000;
 
 pub struct Reader {
     history: Arc<History>,

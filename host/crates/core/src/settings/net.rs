@@ -21,6 +21,10 @@ pub struct NetRule {
 }
 
 impl NetRule {
+    pub fn has_path(&self) -> bool {
+        self.path.is_some()
+    }
+
     /// Whether it allows every request to its origin.
     pub fn is_whole(&self) -> bool {
         self.methods.is_empty() && self.path.is_none()

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use toolbay_core::config::PluginConfig;
+use toolbay_core::settings::Revealed;
 use toolbay_core::text::{shortened, visible};
 use toolbay_core::wording;
 
@@ -21,8 +22,7 @@ const BETWEEN_PAUSES: usize = 64 << 10;
 
 pub struct Stderr {
     config: Arc<PluginConfig>,
-    /// The secrets that the process has, and may print.
-    revealed: Vec<String>,
+    revealed: Revealed,
     printed: Mutex<Printed>,
 }
 
@@ -34,10 +34,7 @@ struct Printed {
 
 impl Stderr {
     pub(super) fn new(config: Arc<PluginConfig>) -> Self {
-        let revealed = config.settings.secret.iter().filter(|secret| secret.sent().is_none());
-        let values: Vec<_> = revealed.filter_map(|secret| secret.read().ok()).collect();
-        let revealed = values.iter().flat_map(|value| value.lines()).filter(|line| !line.trim().is_empty());
-        Self { revealed: revealed.map(String::from).collect(), printed: Mutex::default(), config }
+        Self { revealed: Revealed::to(&config.settings), printed: Mutex::default(), config }
     }
 
     pub(super) async fn read(self: Arc<Self>, errors: impl AsyncRead + Unpin) {
@@ -56,7 +53,7 @@ impl Stderr {
 
     pub async fn print(&self, line: &[u8]) {
         let line = &line[..line.len().min(LONGEST_LINE as usize)];
-        let text = self.without_secrets(String::from_utf8_lossy(line.trim_ascii_end()).into_owned());
+        let text = self.revealed.hide_in(&String::from_utf8_lossy(line.trim_ascii_end()));
         let (before, after) = self.keep(&text, line.len() + LINE_OVERHEAD);
         let name = &self.config.name;
         let limit = self.config.settings.output_size;
@@ -88,10 +85,6 @@ impl Stderr {
         let before = printed.bytes;
         printed.bytes = before.saturating_add(bytes);
         (before, printed.bytes)
-    }
-
-    fn without_secrets(&self, text: String) -> String {
-        self.revealed.iter().fold(text, |text, secret| text.replace(secret, "[secret]"))
     }
 
     pub fn last_words(&self) -> String {

@@ -44,7 +44,7 @@ fn log(state: &State, level: Level, context: &str, message: &str) {
         return;
     }
     let separator = if context.is_empty() { "" } else { ": " };
-    let text = format!("{context}{separator}{message}");
+    let text = state.report.output.lock().without_secrets(state.config(), &format!("{context}{separator}{message}"));
     if !matches!(level, Level::Trace | Level::Debug) {
         state.config().keep_output(&text);
     }
