@@ -54,7 +54,9 @@ pub fn rename(Rename { section, plugin, wanted, listed }: &Rename) -> String {
 pub fn warning(name: &str, warning: &Warning) -> String {
     match warning {
         Warning::Unrequested(grant) => {
-            format!("it may {grant}, and does not ask for that; --revoke takes every grant away.")
+            format!(
+                "it may {grant}, and does not ask for that; `toolbay grant {name} --revoke` takes every grant away."
+            )
         }
         Warning::PrivateAddress(origin) => format!("{origin} is on this machine or a private network."),
         Warning::PrivateEndpoint(endpoint) => format!("{endpoint} is on this machine or a private network."),

@@ -82,6 +82,23 @@ suite("adding a plugin", SIDE_BY_SIDE, () => {
     assert.match(await bay.run("call", "about"), /two words opened-sesame/);
   });
 
+  test("a plugin is replaced only when that is agreed to, and the loss of its data is recorded", async (t) => {
+    const bay = newBay(t, { parity: "parity-rust" });
+    await bay.run("call", "put", '{"key":"colour","value":"green"}');
+    const { page, dialog } = await openConsole(t, bay, "plugins");
+    await press(page, "Add plugin");
+    await dialog.locator("input[type=file]").setInputFiles(guestPath("echo"));
+    await dialog.getByLabel("Name (optional)").fill("parity");
+    await press(dialog, "Add");
+    await sees(dialog, "A plugin named parity is installed");
+    await press(dialog, "Replace");
+    await dialog.getByLabel("Delete the data").check();
+    assert.equal(await bay.run("call", "get", '{"key":"colour"}'), "green\n");
+    await press(dialog, "Replace");
+    await sees(page.locator("main"), "Manage 2 tools");
+    assert.match(await bay.run("log"), /The state under its name is deleted/);
+  });
+
   test("data that an earlier plugin of the name left is kept or deleted as the operator chooses", async (t) => {
     const bay = newBay(t, { parity: "parity-rust" });
     await bay.run("call", "put", '{"key":"colour","value":"green"}');

@@ -80,6 +80,20 @@ suite("plugins", SIDE_BY_SIDE, () => {
       assert.ok(bay.settings.includes(line), `${line} is gone:\n${bay.settings}`);
   });
 
+  test("a change of the rule for approvals frees no tool unseen", async (t) => {
+    const bay = newBay(t, { notes: "notes" }, '[plugin.notes]\napprove = ["read_note"]');
+    const { page, dialog } = await openConsole(t, bay, "plugins/notes/tools");
+    await press(page, "Tools that write");
+    await sees(dialog, "read_note");
+    assert.match(bay.settings, /approve = \["read_note"\]/);
+    await press(dialog, "Change");
+    await page.getByRole("switch", { name: "Needs approval: save_note", checked: true, disabled: true }).waitFor();
+
+    await press(page, "Chosen tools");
+    await page.getByRole("switch", { name: "Needs approval: save_note", checked: true, disabled: false }).waitFor();
+    assert.deepEqual(JSON.parse(bay.settings.match(/approve = (.*)/)[1]).sort(), ["delete_note", "save_note"]);
+  });
+
   test("revoking and removing ask first", async (t) => {
     const bay = newBay(
       t,

@@ -125,7 +125,7 @@ suite("trying a tool", SIDE_BY_SIDE, () => {
     await sees(result, /^Error$/);
     await sees(result, "intentionally returns an error");
 
-    await follow(page, "Activity");
+    await follow(result, "Activity");
     await sees(page.getByRole("region", { name: "Records" }), "test_error_handling");
   });
 });

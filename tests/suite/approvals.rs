@@ -262,9 +262,10 @@ fn a_denial_is_told_at_the_next_try_and_takes_back_an_approval_that_is_not_used(
     assert_has(call(), "This call was denied");
     call();
     let id = bay.waiting_call();
-    for answer in ["approve", "deny"] {
-        bay.run(&[answer, &id]).ok();
-    }
+    bay.run(&["approve", &id]).ok();
+    assert_has(bay.run(&["approvals"]).ok(), &format!("takes one back.\n{id}  local calls \"count\""));
+    bay.run(&["deny", &id]).ok();
+    assert_lacks(bay.run(&["approvals"]).ok(), &id);
     assert_has(call(), STILL_WAITS);
 }
 

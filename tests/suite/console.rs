@@ -139,6 +139,16 @@ fn allowing_a_denial_writes_just_what_was_shown_and_never_more_or_for_other_code
 }
 
 #[test]
+fn agreeing_to_reach_what_an_empty_option_names_is_an_error() {
+    let bay = Bay::with(&["web"], "");
+    let console = bay.console();
+    let review = console.post("review", json!({ "name": "web" }));
+    let answers = json!([{ "request": review["requests"][0]["request"], "answer": true }]);
+    let proposal = console.post("propose", json!({ "name": "web", "digest": review["digest"], "answers": answers }));
+    assert_has(&proposal["error"], "option site, give that option a value");
+}
+
+#[test]
 fn a_file_that_changes_between_its_review_and_the_grant_gets_nothing() {
     let bay = Bay::with(&["parity"], "");
     let console = bay.console();

@@ -46,24 +46,38 @@ async fn waiting(host: &Wired) -> Result<Vec<Request>> {
     host.approvals.waiting().await.map_err(store::Error::into_cause)
 }
 
+fn headline(Request { id, plugin, tool, caller, .. }: &Request) -> String {
+    format!("{id}  {} calls {} of {plugin}", visible(caller), quoted(tool))
+}
+
 /// Each line of the arguments is set off by a bar, so that none can pass for Toolbay's own.
 fn describe(request: &Request) -> String {
-    let Request { id, plugin, tool, caller, time, expires, .. } = request;
+    let Request { time, expires, .. } = request;
     let arguments: String =
         approvals::shown(request.arguments.get()).lines().map(|line| format!("\n  | {line}")).collect();
-    format!("{id}  {} calls {} of {plugin}\n  since {time}, until {expires}{arguments}", visible(caller), quoted(tool))
+    format!("{}\n  since {time}, until {expires}{arguments}", headline(request))
 }
 
 pub async fn list(place: Place, args: List) -> Result<()> {
-    let waiting = waiting(&open(place)?).await?;
+    let host = open(place)?;
+    let waiting = waiting(&host).await?;
     if args.json {
         return terminal::print_json(&waiting);
     }
     if waiting.is_empty() {
-        return terminal::print("No call waits for approval. `approve` under [plugin.NAME] says which tools need it.");
+        terminal::print("No call waits for approval. `approve` under [plugin.NAME] says which tools need it.")?;
+    } else {
+        let described: Vec<_> = waiting.iter().map(describe).collect();
+        let advice = "Answer with `toolbay approve ID` or `toolbay deny ID`.";
+        terminal::print(&format!("{}\n\n{advice}", described.join("\n\n")))?;
     }
-    let described: Vec<_> = waiting.iter().map(describe).collect();
-    terminal::print(&format!("{}\n\nAnswer with `toolbay approve ID` or `toolbay deny ID`.", described.join("\n\n")))
+    let unused = host.approvals.unused().await.map_err(store::Error::into_cause)?;
+    if !unused.is_empty() {
+        let lines: Vec<_> = unused.iter().map(headline).collect();
+        let title = "These are approved and not yet used. `toolbay deny ID` takes one back.";
+        terminal::print(&format!("\n{title}\n{}", lines.join("\n")))?;
+    }
+    Ok(())
 }
 
 pub async fn approve(place: Place, Approve { id, yes }: Approve) -> Result<()> {

@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     plugin: Option<String>,
 
-    /// Only this caller's records
+    /// Only this caller's records, by an id such as local or token:ci
     #[arg(long, value_name = "ID")]
     caller: Option<String>,
 

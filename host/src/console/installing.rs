@@ -22,10 +22,19 @@ pub struct Pasted {
     name: Option<String>,
     #[serde(default)]
     convert: bool,
+    #[serde(flatten)]
+    answers: Answers,
+}
+
+/// What the operator has said of what is already under the plugin's name.
+#[derive(Deserialize)]
+struct Answers {
+    #[serde(default)]
+    replace: bool,
     state: Option<String>,
 }
 
-pub async fn pasted(console: &Console, Pasted { text, name, convert, state }: Pasted) -> Reply {
+pub async fn pasted(console: &Console, Pasted { text, name, convert, answers }: Pasted) -> Reply {
     let host = &console.host;
     let text = text.trim();
     let (mut source, usual_name) = match Directory::name_in(text) {
@@ -49,13 +58,14 @@ pub async fn pasted(console: &Console, Pasted { text, name, convert, state }: Pa
             converter: converter::prepare(&host.paths).await?,
         });
     }
-    install(console, source, name.unwrap_or(usual_name), state).await
+    install(console, source, name.unwrap_or(usual_name), answers).await
 }
 
 pub async fn dropped(console: &Console, head: &Parts, bytes: Bytes) -> Reply {
     let source = Source::upload(&parameter(head, "file").unwrap_or_default(), bytes)?;
     let name = parameter(head, "name").unwrap_or_else(|| source.name());
-    install(console, source, name, parameter(head, "state")).await
+    let answers = Answers { replace: parameter(head, "replace").is_some(), state: parameter(head, "state") };
+    install(console, source, name, answers).await
 }
 
 /// A source as `toolbay install` takes it, a server's URL, or a command line as a server's README gives it.
@@ -104,9 +114,12 @@ fn single(word: &str, base: &Path) -> Result<Source> {
     Ok(source)
 }
 
-async fn install(console: &Console, source: Source, name: String, state: Option<String>) -> Reply {
+async fn install(console: &Console, source: Source, name: String, answers: Answers) -> Reply {
     check_plugin_name(&name).map_err(|why| anyhow!("{why}; choose a name for it"))?;
-    let state = match state.as_deref() {
+    if !answers.replace && console.host.paths.plugin_file(&name).exists() {
+        return Err(Failure::question("installed", format!("A plugin named {name} is installed")));
+    }
+    let state = match answers.state.as_deref() {
         Some("keep") => Some(StateChoice::Keep),
         Some("delete") => Some(StateChoice::Delete),
         _ => None,

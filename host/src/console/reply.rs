@@ -28,6 +28,11 @@ impl Failure {
         Self { status, message: message.into(), code: None }
     }
 
+    /// The page asks the operator, and sends its request again with the answer.
+    pub fn question(code: &'static str, message: String) -> Self {
+        Self { status: StatusCode::CONFLICT, message, code: Some(code) }
+    }
+
     pub fn not_found() -> Self {
         Self::new(StatusCode::NOT_FOUND, "The console has nothing at that address")
     }
@@ -35,10 +40,9 @@ impl Failure {
     /// Words what `Admin` says of the plugin `name`.
     pub fn of(name: &str) -> impl Fn(admin::Error) -> Self {
         move |error| match error {
-            admin::Error::Refused(Refusal::UndecidedState) => Self {
-                code: Some("undecided_state"),
-                ..Self::new(StatusCode::CONFLICT, format!("An earlier plugin named {name} left state"))
-            },
+            admin::Error::Refused(Refusal::UndecidedState) => {
+                Self::question("undecided_state", format!("Data is stored under the name {name}"))
+            }
             admin::Error::Refused(Refusal::MissingOption(option)) => {
                 anyhow::anyhow!("{name} needs a value for the option {}", quoted(&option)).into()
             }

@@ -87,7 +87,7 @@ impl Admin {
     pub async fn decide(&self, id: &str, decision: Decision) -> anyhow::Result<approvals::Request> {
         let decided = self.approvals.decide(id, decision, &self.by).await.map_err(store::Error::into_cause)?;
         let id = crate::text::quoted(id);
-        decided.with_context(|| format!("no call waits under {id}: it may have been decided already, or have expired"))
+        decided.with_context(|| format!("no call waits under {id}: it is mistyped, decided already or expired"))
     }
 
     /// Whether a plugin of this name would meet no file, settings or state of another.

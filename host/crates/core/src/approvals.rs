@@ -248,14 +248,23 @@ impl Approvals {
 
     /// The requests that nobody has decided, oldest first.
     pub async fn waiting(&self) -> store::Result<Vec<Request>> {
-        let mut waiting = Vec::new();
+        self.with_decision(None).await
+    }
+
+    /// The approved requests that no call has used, oldest first.
+    pub async fn unused(&self) -> store::Result<Vec<Request>> {
+        self.with_decision(Some(Decision::Approved)).await
+    }
+
+    async fn with_decision(&self, decision: Option<Decision>) -> store::Result<Vec<Request>> {
+        let mut found = Vec::new();
         for (_, request) in self.all_requests().await? {
-            if self.decision(&request.id).await?.is_none() {
-                waiting.push(request);
+            if self.decision(&request.id).await? == decision {
+                found.push(request);
             }
         }
-        waiting.sort_by(|a, b| a.time.cmp(&b.time));
-        Ok(waiting)
+        found.sort_by(|a, b| a.time.cmp(&b.time));
+        Ok(found)
     }
 
     /// Each with its key.

@@ -41,12 +41,20 @@ function navigation(current, count) {
   });
 }
 
+/**
+ * Lets a path go on in the next line after any slash.
+ * @param {string} path
+ */
+function breakable(path) {
+  return path.split(/(?<=[/\\])/).map((step) => [step, el("wbr", {})]);
+}
+
 function connection() {
   const { state, error } = live;
   if (!state && !error) return null;
   return [
     el("span", { class: `status ${error ? "bad" : "good"}` }, error ? "Not connected" : "Live"),
-    state && el("span", { class: "place" }, el("span", { class: "unseen" }, "Plugin folder: "), state.folder),
+    state && el("span", { class: "place" }, el("span", { class: "unseen" }, "Plugin folder: "), breakable(state.folder)),
     state && el("span", { class: "release" }, `Version ${state.version}`),
   ];
 }

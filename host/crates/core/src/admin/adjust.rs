@@ -14,9 +14,19 @@ use serde::Deserialize;
 #[serde(rename_all = "snake_case")]
 pub enum Adjustment {
     Enabled(bool),
-    Hidden { tool: String, on: bool },
-    NeedsApproval { tool: String, on: bool },
-    Approve(ApprovalRule),
+    Hidden {
+        tool: String,
+        on: bool,
+    },
+    NeedsApproval {
+        tool: String,
+        on: bool,
+    },
+    /// The `tools` are for `Listed`.
+    Approve {
+        rule: ApprovalRule,
+        tools: Vec<String>,
+    },
     Approver(Approver),
 }
 
@@ -40,10 +50,10 @@ impl From<&Approve> for ApprovalRule {
 }
 
 impl Adjustment {
-    /// `None` if the settings are so already.
-    fn change(&self, name: &str, settings: &PluginSettings) -> anyhow::Result<Option<Change>> {
+    /// Empty if the settings are so already.
+    fn changes(&self, name: &str, settings: &PluginSettings) -> anyhow::Result<Vec<Change>> {
         let rule = ApprovalRule::from(&settings.approve);
-        Ok(Some(match self {
+        let change = match self {
             Self::Enabled(value) => Change::SetFlag { key: "enabled", value: *value },
             Self::Hidden { tool, on: true } => Change::Add { key: "hide", value: tool.clone() },
             Self::Hidden { tool, on: false } => {
@@ -61,13 +71,17 @@ impl Adjustment {
                     Change::Retain { key: "approve", kept: settings.approve.named().iter().map(is_other).collect() }
                 }
             }
-            Self::Approve(wanted) if *wanted == rule => return Ok(None),
-            Self::Approve(ApprovalRule::Listed) => Change::Unset { key: "approve" },
-            Self::Approve(ApprovalRule::Writes) => Change::set("approve", "writes"),
-            Self::Approve(ApprovalRule::All) => Change::set("approve", "all"),
+            Self::Approve { rule: wanted, .. } if *wanted == rule => return Ok(Vec::new()),
+            Self::Approve { rule: ApprovalRule::Listed, tools } => {
+                let additions = tools.iter().map(|tool| Change::Add { key: "approve", value: tool.clone() });
+                return Ok([Change::Unset { key: "approve" }].into_iter().chain(additions).collect());
+            }
+            Self::Approve { rule: ApprovalRule::Writes, .. } => Change::set("approve", "writes"),
+            Self::Approve { rule: ApprovalRule::All, .. } => Change::set("approve", "all"),
             Self::Approver(Approver::Operator) => Change::set("approver", "operator"),
             Self::Approver(Approver::Caller) => Change::set("approver", "caller"),
-        }))
+        };
+        Ok(vec![change])
     }
 }
 
@@ -80,11 +94,13 @@ impl std::fmt::Display for Adjustment {
             Self::Hidden { tool, on: false } => write!(f, "The tool {} is offered", quoted(tool)),
             Self::NeedsApproval { tool, on: true } => write!(f, "The tool {} needs approval", quoted(tool)),
             Self::NeedsApproval { tool, on: false } => write!(f, "The tool {} needs no approval", quoted(tool)),
-            Self::Approve(ApprovalRule::Listed) => f.write_str("Only the tools that are chosen need approval"),
-            Self::Approve(ApprovalRule::Writes) => {
+            Self::Approve { rule: ApprovalRule::Listed, .. } => {
+                f.write_str("Only the tools that are chosen need approval")
+            }
+            Self::Approve { rule: ApprovalRule::Writes, .. } => {
                 f.write_str("Every tool that is not marked read-only needs approval")
             }
-            Self::Approve(ApprovalRule::All) => f.write_str("Every tool needs approval"),
+            Self::Approve { rule: ApprovalRule::All, .. } => f.write_str("Every tool needs approval"),
             Self::Approver(Approver::Operator) => f.write_str("The operator approves its calls"),
             Self::Approver(Approver::Caller) => f.write_str("Callers approve their own calls"),
         }
@@ -99,8 +115,13 @@ impl Admin {
         if !editor.has_table() && !file.exists() {
             return Err(Refusal::NoFile(file).into());
         }
-        let Some(change) = adjustment.change(name, &editor.plugin_settings()?)? else { return Ok(()) };
-        editor.apply(change);
+        let changes = adjustment.changes(name, &editor.plugin_settings()?)?;
+        if changes.is_empty() {
+            return Ok(());
+        }
+        for change in changes {
+            editor.apply(change);
+        }
         editor.save(&lock)?;
         drop(lock);
         self.record(Action::Configure, name, vec![adjustment.to_string()]).await;

@@ -164,7 +164,8 @@ impl Admin {
         }
         drop(lock);
         let held = is_held.then(|| "It is held back until it is reviewed".into());
-        self.record(Action::Install, name, [summary].into_iter().chain(held).collect()).await;
+        let deleted = (state == StateChoice::Delete).then(|| "The state under its name is deleted".into());
+        self.record(Action::Install, name, [summary].into_iter().chain(deleted).chain(held).collect()).await;
         if !is_held {
             self.intake.accept_file(name, &file, &editor.plugin_settings()?).await.map_err(anyhow::Error::from)?;
         }

@@ -55,8 +55,8 @@ impl Admin {
 
 fn reference_in(target: &str) -> anyhow::Result<Reference> {
     let example = "such as oci://registry.example.com/team/notes:1.2.0";
-    let reference = target.strip_prefix("oci://").and_then(|rest| rest.parse::<Reference>().ok());
-    let reference = reference.with_context(|| format!("{target} is not a reference {example}"))?;
+    let is_none = || format!("{target} is not a reference {example}");
+    let reference: Reference = target.strip_prefix("oci://").with_context(is_none)?.parse().with_context(is_none)?;
     ensure!(reference.digest().is_none(), "the digest follows from what is pushed; give a tag, {example}");
     // A reference with no host means Docker Hub, which nobody should push to by a slip.
     ensure!(target["oci://".len()..].starts_with(reference.registry()), "name the registry's host, {example}");

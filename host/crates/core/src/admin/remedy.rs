@@ -14,6 +14,7 @@ pub struct Remedy {
     pub name: String,
     /// The plugin's settings as they would be.
     pub settings: PluginSettings,
+    /// Those that the plugin does not have already.
     pub warnings: Vec<Warning>,
     before: PluginSettings,
     /// The digest of the folder's file when this was proposed.
@@ -56,13 +57,15 @@ impl Admin {
             format!("{name} has been replaced or removed since that call; if it is denied again, allow that call")
         })?;
         ensure!(!before.satisfies(&accepted.manifest, access), "{name} may {access} already; call it again");
+        let known_warnings = warnings::of(name, &accepted.manifest, &editor.settings()?);
         editor.apply(narrow_change(access)?);
         // Grants without a pin are the operator's own choice, which stands.
         if !before.has_grants() {
             editor.apply(Change::set("digest", digest));
         }
         let all = editor.settings()?;
-        let warnings = warnings::of(name, &accepted.manifest, &all);
+        let mut warnings = warnings::of(name, &accepted.manifest, &all);
+        warnings.retain(|warning| !known_warnings.contains(warning));
         Ok(Remedy { name: name.into(), settings: all.of(name), warnings, before, found, editor })
     }
 

@@ -187,11 +187,13 @@ impl Settling<'_> {
             Access::Tcp(asked) => request.settings.requested_endpoint(self.manifest, asked).is_some(),
             _ => true,
         };
+        let is_agreed = self.choices.answer_to(request.access) == Some(&Answer::Consent(true));
+        ensure!(is_known || !is_agreed, "to let it {}, give that option a value", request.access);
         if request.is_granted || !is_known {
             return Ok(());
         }
         let access = request.settings.spelled_out(self.manifest, request.access);
-        let is_allowed = if self.choices.answer_to(request.access) == Some(&Answer::Consent(true)) {
+        let is_allowed = if is_agreed {
             true
         } else if self.denied.contains(request.access) {
             self.operator.allows_denied(&access)?

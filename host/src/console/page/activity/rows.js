@@ -33,7 +33,7 @@ const CHANGES = {
   remove: "was removed",
   rollback: "was rolled back",
   configure: "had a setting changed",
-  publish: "was built and published",
+  publish: "was published",
 };
 
 /** @type {Map<string, number>} When each remedy was allowed here. A later denial shows that it was taken away again. */
@@ -82,7 +82,9 @@ function summaryOf(entry) {
   if (entry.type === "sign_in") return { mark: tag("bad", "Sign-in"), what: counted(entry.count, "failed sign-in") };
   const plugin = el("strong", {}, entry.plugin);
   if (entry.type === "change") {
-    return { mark: tag("info", "Change"), what: [plugin, " ", CHANGES[entry.action] ?? entry.action], who: entry.by };
+    const note = entry.action === "configure" && el("span", { class: "note" }, shortened(entry.details[0] ?? "", 120));
+    const what = [plugin, " ", CHANGES[entry.action] ?? entry.action, note];
+    return { mark: tag("info", "Change"), what, who: entry.by };
   }
   const target = [plugin, " ", foreignName(shortened(entry.tool, 120))];
   if (entry.type === "approval") return { mark: outcomeTag(entry.action), what: target, who: entry.by ?? entry.caller };

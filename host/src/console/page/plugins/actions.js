@@ -1,6 +1,6 @@
 // The changes to a plugin that need no review.
 
-/** @import { Plugin } from "../types.js" */
+/** @import { Plugin, Tool } from "../types.js" */
 /** @import { Child } from "../ui/dom.js" */
 import { post } from "../api.js";
 import { refresh } from "../live.js";
@@ -10,6 +10,7 @@ import { Dialog } from "../ui/dialog.js";
 import { el } from "../ui/dom.js";
 import { announce } from "../ui/outcomes.js";
 import { markedList } from "../ui/parts.js";
+import { foreignName } from "../ui/text.js";
 
 let changes = 0;
 
@@ -52,6 +53,24 @@ function confirm(title, body, label, act) {
     announce("good", message, true);
   }
   dialog.show({ title, body, action: { label, run, isDangerous: true } });
+}
+
+/**
+ * No tool stops waiting unless the operator has seen its name.
+ * @param {string} name
+ * @param {Plugin["approve"]} rule
+ * @param {Tool[]} tools
+ */
+export async function chooseApprovalRule(name, rule, tools) {
+  const held = tools.filter((tool) => tool.needs_approval);
+  const setting = { approve: { rule, tools: held.map((tool) => tool.name) } };
+  const freed = rule === "writes" ? held.filter((tool) => tool.read_only) : [];
+  if (freed.length === 0) return configure(name, setting);
+  const body = [
+    el("p", {}, "Their author marks these tools read-only, so they would run with no approval:"),
+    el("div", { class: "names" }, freed.map((tool) => foreignName(tool.name))),
+  ];
+  confirm("Hold only the tools that write?", body, "Change", () => change("configure", { name, change: setting }));
 }
 
 /** @param {Plugin} plugin */

@@ -14,7 +14,8 @@ import { patch } from "../ui/patch.js";
 import { foreignName, prose } from "../ui/text.js";
 
 /** @typedef {{ name: string, message: string, needs_review: boolean }} Installed */
-/** @typedef {(state: "keep" | "delete" | null) => Promise<Installed>} Send */
+/** @typedef {{ replace?: true, state?: "keep" | "delete" }} Answers About what is already under the name. */
+/** @typedef {{ dialog: Dialog, send: (answers: Answers) => Promise<Installed>, back: () => void }} Adding */
 
 const MEANWHILE = "Fetching and checking it. This can take a minute or two.";
 
@@ -50,20 +51,15 @@ export function addPlugin(dropped) {
     ]);
   }
 
-  /** @type {Send} */
-  function send(state) {
+  /** @param {Answers} answers */
+  function send(answers) {
     const chosenName = name.value.trim() || null;
-    if (file) return upload(file, { ...(chosenName && { name: chosenName }), ...(state && { state }) });
-    return post("install", { text: source.value.trim(), name: chosenName, convert: convert.checked, state });
-  }
-
-  async function run() {
-    try {
-      await finish(dialog, await send(null));
-    } catch (error) {
-      if (!(error instanceof ApiError && error.code === "undecided_state" && dialog.isOpen)) throw error;
-      askAboutState(dialog, send, show);
+    if (!file) {
+      return post("install", { text: source.value.trim(), name: chosenName, convert: convert.checked, ...answers });
     }
+    const { replace, state } = answers;
+    const query = { ...(chosenName && { name: chosenName }), ...(replace && { replace: "" }), ...(state && { state }) };
+    return upload(file, query);
   }
 
   function show() {
@@ -74,7 +70,7 @@ export function addPlugin(dropped) {
       field("Name (optional)", name, "By default it is named after its source."),
       converting,
     ];
-    const action = { label: "Add", run, meanwhile: MEANWHILE };
+    const action = { label: "Add", run: () => attempt({ dialog, send, back: show }, {}), meanwhile: MEANWHILE };
     dialog.show({ title: "Add a plugin", body, action, focus: file ? name : source });
   }
 
@@ -94,20 +90,49 @@ function examples() {
 }
 
 /**
- * @param {Dialog} dialog
- * @param {Send} send
- * @param {() => void} back
+ * @param {Adding} adding
+ * @param {Answers} answers
  */
-function askAboutState(dialog, send, back) {
+async function attempt(adding, answers) {
+  try {
+    await finish(adding.dialog, await adding.send(answers));
+  } catch (error) {
+    if (!(error instanceof ApiError && adding.dialog.isOpen)) throw error;
+    if (error.code === "installed") askToReplace(adding, error.message);
+    else if (error.code === "undecided_state") askAboutState(adding, error.message, answers);
+    else throw error;
+  }
+}
+
+/**
+ * @param {Adding} adding
+ * @param {string} finding
+ */
+function askToReplace(adding, finding) {
+  const body = [
+    el("p", {}, `${finding}, and this would take its place. To have both, go back and choose another name.`),
+    el("p", {}, "If it has grants, the new file waits for your review. If it has none, the new file serves at once."),
+  ];
+  const action = { label: "Replace", run: () => attempt(adding, { replace: true }), meanwhile: MEANWHILE };
+  adding.dialog.show({ title: "Replace the plugin?", body, back: adding.back, action });
+}
+
+/**
+ * @param {Adding} adding
+ * @param {string} finding
+ * @param {Answers} answers
+ */
+function askAboutState(adding, finding, answers) {
   const keep = el("input", { type: "radio", name: "state", required: true });
   const discard = el("input", { type: "radio", name: "state" });
   const body = [
-    el("p", {}, "An earlier plugin of this name left stored data. If you keep it, the new plugin can read it."),
+    el("p", {}, `${finding}. If you keep it, the new plugin can read it.`),
     checkboxLabel(keep, "Keep the data"),
-    checkboxLabel(discard, "Delete the data"),
+    checkboxLabel(discard, "Delete the data, which no rollback brings back"),
   ];
-  const run = async () => finish(dialog, await send(keep.checked ? "keep" : "delete"));
-  dialog.show({ title: "Keep the old data?", body, back, action: { label: "Add", run, meanwhile: MEANWHILE } });
+  const run = () => attempt(adding, { ...answers, state: keep.checked ? "keep" : "delete" });
+  const action = { label: answers.replace ? "Replace" : "Add", run, meanwhile: MEANWHILE };
+  adding.dialog.show({ title: "Keep the stored data?", body, back: adding.back, action });
 }
 
 /**

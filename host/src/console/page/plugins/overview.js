@@ -80,7 +80,9 @@ function names(list) {
 
 /** @param {Plugin} plugin */
 function about(plugin) {
-  const pin = plugin.pinned ? "Yes. A changed file waits for your review." : "No. A changed file is served at once.";
+  const pin = plugin.pinned
+    ? "Yes. A file that changes in the folder waits for your review."
+    : "No. A changed file is served at once.";
   return card(
     "About",
     facts([

@@ -8,7 +8,7 @@ import { el } from "../ui/dom.js";
 import { counted, shortened } from "../ui/format.js";
 import { card, empty, notice, tag, waiting } from "../ui/parts.js";
 import { foreignName, prose, quotation } from "../ui/text.js";
-import { configure } from "./actions.js";
+import { chooseApprovalRule, configure } from "./actions.js";
 
 /** An API can have thousands of tools. */
 const PAGE = 50;
@@ -56,7 +56,7 @@ export function toolsTab(plugin, { tools, problem }, filter, redraw) {
   const rows = found.slice(0, filter.pages * PAGE).map((tool) => toolRow(plugin, tool));
   const search = textInput({ type: "search", "aria-label": "Find a tool", placeholder: "Find a tool", oninput });
   return [
-    approvalPolicy(plugin),
+    approvalPolicy(plugin, tools),
     el(
       "section",
       { class: "card", "aria-label": "Tools" },
@@ -67,15 +67,18 @@ export function toolsTab(plugin, { tools, problem }, filter, redraw) {
   ];
 }
 
-/** @param {Plugin} plugin */
-function approvalPolicy({ name, approve, approver }) {
+/**
+ * @param {Plugin} plugin
+ * @param {Tool[]} tools
+ */
+function approvalPolicy({ name, approve, approver }, tools) {
   const policies = {
     listed: "Those that you switch on below.",
     writes: "Every tool that its author does not mark read-only.",
     all: "Every call of every tool.",
   };
   const approvers = { operator: "You decide, under Approvals.", caller: "The caller's own client asks its user." };
-  const which = segments("Which calls wait", POLICIES, approve, (value) => configure(name, { approve: value }));
+  const which = segments("Which calls wait", POLICIES, approve, (value) => chooseApprovalRule(name, value, tools));
   const who = segments("Who decides", APPROVERS, approver, (value) => configure(name, { approver: value }));
   return card(
     "Require approval",

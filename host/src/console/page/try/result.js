@@ -1,6 +1,7 @@
-// A tool's result. Nothing in it becomes a link, and nothing in it is fetched.
+// A tool's result. None of its words becomes a link, and nothing in it is fetched.
 
 import { isObject, parseExactly } from "../json.js";
+import { link } from "../route.js";
 import { el } from "../ui/dom.js";
 import { number, shortened } from "../ui/format.js";
 import { excerpt, labelled } from "../ui/text.js";
@@ -23,9 +24,16 @@ export function resultContent(result) {
   if (blocks.length === 0 && structured === undefined) return el("p", { class: "muted" }, "The result is empty.");
   return [
     blocks.slice(0, MOST_BLOCKS).map(contentBlock),
+    result.isError === true && errorHint(),
     omitted > 0 && el("p", { class: "muted" }, `${number(omitted)} more are not shown.`),
     structured !== undefined && text("Structured content", JSON.stringify(structured, null, 2)),
   ];
+}
+
+function errorHint() {
+  const activity = el("a", { href: link("activity") }, "Activity");
+  const opening = "Toolbay adds its own words where it refused something. ";
+  return el("p", { class: "hint" }, opening, activity, " shows each denial, and can allow it.");
 }
 
 /**
