@@ -64,16 +64,16 @@ struct Lines {
 impl Pending {
     pub fn add_call(&mut self, call: &CallSummary, describe: impl FnOnce() -> Call) {
         let is_plain = !call.has_failed && !call.has_reached_out;
-        if self.has_room_for(call.caller) && (!is_plain || self.tally_of(call).takes_its_turn()) {
-            let happening = Happening::Call(describe().into());
-            *self.weight_by_caller.entry(call.caller.clone()).or_default() += happening.weight();
-            self.push(happening);
-        } else {
+        let has_room = self.has_room_for(call.caller);
+        if is_plain || !has_room {
             let tally = self.tally_of(call);
-            tally.count += 1;
-            tally.failed += u64::from(call.has_failed);
-            tally.duration += call.duration;
+            if !has_room || !tally.takes_its_turn() {
+                return tally.add(call);
+            }
         }
+        let happening = Happening::Call(describe().into());
+        *self.weight_by_caller.entry(call.caller.clone()).or_default() += happening.weight();
+        self.push(happening);
     }
 
     fn tally_of(&mut self, call: &CallSummary) -> &mut Tally {
@@ -96,6 +96,10 @@ impl Pending {
     }
 
     fn has_room_for(&self, caller: &str) -> bool {
+        // This is nearly always so, and spares each call a look-up.
+        if self.weight < OF_ONE_CALLER {
+            return true;
+        }
         self.weight < OF_ALL_CALLERS && self.weight_by_caller.get(caller).is_none_or(|own| *own < OF_ONE_CALLER)
     }
 
@@ -147,6 +151,12 @@ impl Pending {
 }
 
 impl Tally {
+    fn add(&mut self, call: &CallSummary) {
+        self.count += 1;
+        self.failed += u64::from(call.has_failed);
+        self.duration += call.duration;
+    }
+
     /// Whether one more plain success may be listed now.
     fn takes_its_turn(&mut self) -> bool {
         let now = Instant::now();
