@@ -28,7 +28,7 @@ impl Meter {
 }
 
 impl Refusals {
-    pub async fn next(&self) -> io::Result<SocketAddrV4> {
+    pub async fn wait(&self) -> io::Result<()> {
         match *self {}
     }
 

@@ -33,6 +33,8 @@ pub struct Gateway {
     egress: Arc<CallEgress>,
     authority: Authority,
     refusals: Refusals,
+    /// Held from taking a refusal until it is among the denials, so that none is ever in neither place.
+    noting: Mutex<()>,
     names: Mutex<Names>,
     /// One for each connection that may be open. More wait to be accepted.
     places: Arc<Semaphore>,
@@ -46,7 +48,15 @@ impl Gateway {
         refusals: Refusals,
     ) -> Arc<Self> {
         let places = Arc::new(Semaphore::new(config.settings.handles.min(Semaphore::MAX_PERMITS)));
-        Arc::new(Self { config, egress, authority, refusals, names: Mutex::default(), places })
+        Arc::new(Self {
+            config,
+            egress,
+            authority,
+            refusals,
+            noting: Mutex::default(),
+            names: Mutex::default(),
+            places,
+        })
     }
 
     /// Dropping the future closes every connection.
@@ -64,8 +74,8 @@ impl Gateway {
         }
         Ok(async move {
             let _parts = parts;
-            while let Ok(tried) = self.refusals.next().await {
-                self.deny_connection(tried.into());
+            while self.refusals.wait().await.is_ok() {
+                self.note_refusals(1);
                 tokio::time::sleep(PAUSE).await;
             }
             std::future::pending().await
@@ -74,7 +84,12 @@ impl Gateway {
 
     /// A call's result must not overtake the news of a connection that was refused during it.
     pub fn catch_up(&self) {
-        for tried in std::iter::from_fn(|| self.refusals.take()).take(16) {
+        self.note_refusals(16);
+    }
+
+    fn note_refusals(&self, most: usize) {
+        let _noting = self.noting.lock();
+        for tried in std::iter::from_fn(|| self.refusals.take()).take(most) {
             self.deny_connection(tried.into());
         }
     }

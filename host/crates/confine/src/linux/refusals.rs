@@ -48,9 +48,9 @@ pub(super) fn open() -> io::Result<OwnedFd> {
     if result == 0 { Ok(socket) } else { Err(io::Error::last_os_error()) }
 }
 
-fn receive(socket: &OwnedFd) -> io::Result<SocketAddrV4> {
+fn receive(socket: &OwnedFd, flags: RecvFlags) -> io::Result<SocketAddrV4> {
     let mut packet = [0; 40];
-    rustix::net::recv(socket, &mut packet, RecvFlags::empty())?;
+    rustix::net::recv(socket, &mut packet, flags)?;
     let address: [u8; 4] = std::array::from_fn(|at| packet[SOURCE_ADDRESS + at]);
     let port = u16::from_be_bytes([packet[SOURCE_PORT], packet[SOURCE_PORT + 1]]);
     Ok(SocketAddrV4::new(Ipv4Addr::from(address), port))
@@ -62,12 +62,13 @@ impl Refusals {
         Ok(Self(unsafe { AsyncFd::register_with_interest(socket, Interest::READABLE) }?))
     }
 
-    pub async fn next(&self) -> io::Result<SocketAddrV4> {
-        self.0.async_io(Interest::READABLE, receive).await
+    /// Returns once there is one to take.
+    pub async fn wait(&self) -> io::Result<()> {
+        self.0.async_io(Interest::READABLE, |socket| receive(socket, RecvFlags::PEEK)).await.map(drop)
     }
 
     /// The next one, if it has happened already.
     pub fn take(&self) -> Option<SocketAddrV4> {
-        receive(self.0.get_ref()).ok()
+        receive(self.0.get_ref(), RecvFlags::empty()).ok()
     }
 }
