@@ -1,9 +1,12 @@
-"""Finds the examples in a page of the manual, and compares what one printed with what the page shows.
+"""Finds the examples in a page of the manual, and compares their output with the page's.
 
 A `console` block holds commands, each after `$ ` and followed by what it prints. In that output
 `...` stands for any text within a line, and a line of only `...` for any number of lines. A command
 that ends with `# exits with N` must do so, and any other must succeed. A block of any language with
 `file=PATH` after its name is written to that file, and one with `append=PATH` is added to it.
+
+A command that ends with `&` runs on in the background. The next command starts once it has printed
+what the page shows, and what it prints after that is not compared.
 """
 
 import re
@@ -11,6 +14,7 @@ from dataclasses import dataclass, field
 
 BLOCK = re.compile(r"^(`{3,})([^\n`]*)\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
 STATUS = re.compile(r"# exits with (\d+)$")
+INDENTED_EXAMPLE = re.compile(r"^ +```+(console|\w+ (file|append)=)", re.MULTILINE)
 WILDCARD = "..."
 
 
@@ -25,6 +29,10 @@ class Command:
         found = STATUS.search(self.text)
         return int(found[1]) if found else 0
 
+    @property
+    def is_in_background(self) -> bool:
+        return self.text.endswith("&")
+
     def accepts(self, printed: str) -> bool:
         pattern = ""
         for line in trimmed(self.shown):
@@ -33,7 +41,8 @@ class Command:
             else:
                 pattern += ".*".join(re.escape(part) for part in line.split(WILDCARD)) + "\n"
         text = "".join(f"{line}\n" for line in trimmed(printed.split("\n")))
-        return re.fullmatch(pattern, text) is not None
+        match = re.match if self.is_in_background else re.fullmatch
+        return match(pattern, text) is not None
 
 
 @dataclass
@@ -62,6 +71,8 @@ def commands_in(block: str, first_line: int) -> list[Command]:
 
 
 def steps_in(page: str) -> list[Command | File]:
+    if INDENTED_EXAMPLE.search(page):
+        raise ValueError("an example is indented, and so would not be run")
     steps: list[Command | File] = []
     for block in BLOCK.finditer(page):
         language, _, option = block[2].partition(" ")
