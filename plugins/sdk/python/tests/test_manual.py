@@ -11,9 +11,11 @@ import pydantic
 from toolbay_build.project import SDK
 
 
-def code_in(page, tag):
+def code_in(page, language):
+    """The blocks in that language, whether or not they name a file."""
     text = (SDK.parents[2] / "docs" / page).read_text(encoding="utf-8")
-    return "\n\n".join(re.findall(rf"^```{tag}\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
+    block = rf"^```{language}(?: file=\S+)?\n(.*?)^```"
+    return "\n\n".join(re.findall(block, text, re.MULTILINE | re.DOTALL))
 
 
 class ManualTest(unittest.TestCase):

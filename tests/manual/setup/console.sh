@@ -1,0 +1,2 @@
+# Over SSH the console opens no browser.
+export SSH_CONNECTION=test

@@ -1,0 +1,1 @@
+source "$REPOSITORY/tests/manual/setup/servers.sh"

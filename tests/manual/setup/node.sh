@@ -1,0 +1,3 @@
+source "$REPOSITORY/tests/manual/setup/two-pages.bash"
+
+serve_two_pages 18320
