@@ -73,5 +73,11 @@ pub fn warning(name: &str, warning: &Warning) -> String {
         Warning::OthersHaveData(others) => {
             format!("{name} has the network and private data is open to {}. {STEERING}", others.join(", "))
         }
+        Warning::CallsJoin { by, data, network } => format!(
+            "through `calls`, {by} joins private data ({}) to the network ({}), so it could send one to the other \
+             where no model or person sees it.",
+            data.join(", "),
+            network.join(", ")
+        ),
     }
 }

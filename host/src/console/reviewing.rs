@@ -77,6 +77,7 @@ struct Addition {
 enum AdditionKind {
     Net,
     Tcp,
+    Calls,
     Read,
     Write,
     Env,
@@ -125,6 +126,7 @@ pub async fn propose(console: &Console, Propose { name, digest, options, answers
         let access = match kind {
             AdditionKind::Net => Access::Net(name),
             AdditionKind::Tcp => Access::Tcp(name),
+            AdditionKind::Calls => Access::Calls(name),
             AdditionKind::Read => Access::Read(name),
             AdditionKind::Write => Access::Write(name),
             AdditionKind::Env => Access::Env(name),

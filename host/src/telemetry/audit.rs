@@ -39,6 +39,9 @@ impl Audit {
             "denials": super::denials(event),
             "answers": event.answers.iter().cloned().collect::<Value>(),
         });
+        if let Some(parent) = event.call.parent {
+            line["parent"] = parent.to_string().into();
+        }
         if self.with_arguments {
             line["arguments"] = serde_json::from_str::<Value>(arguments).unwrap_or_default();
         }

@@ -66,6 +66,9 @@ pub fn finish(event: &Event) {
     }
     let set = |key: &'static str, value: &str| span.set_attribute(key, shortened(value, LONGEST_VALUE).into_owned());
     set("toolbay.outcome", event.outcome.name());
+    if let Some(parent) = call.parent {
+        set("toolbay.call.parent", &parent.to_string());
+    }
     match (call.operation, listed_name(call)) {
         (Operation::Call { .. }, Some(name)) => {
             set("gen_ai.operation.name", "execute_tool");

@@ -9,6 +9,8 @@ mod approval;
 mod arguments;
 mod context;
 mod definitions;
+mod inner;
+mod inner_requester;
 mod recording;
 mod requester;
 mod rounds;
@@ -19,6 +21,7 @@ mod target;
 pub mod tasks;
 
 pub use announcer::Announcer;
+pub use inner::Nest;
 pub use requester::{Asking, Requester};
 pub use rounds::read_answers;
 
@@ -31,7 +34,7 @@ use crate::egress::CallEgress;
 use crate::events::Observer;
 use crate::lifecycle::Lifecycle;
 use crate::limits::{Admission, Charge, Limits, Turn};
-use crate::model::{CallId, Carried, Denial, Denials, Failure, Object, Operation, Output, Refusal, TaskSupport};
+use crate::model::{CallId, Carried, Denial, Denials, Failure, Object, Operation, Output, Refusal, TaskSupport, Unfinished};
 use crate::notices::Notices;
 use crate::policy;
 use crate::store::Store;
@@ -85,8 +88,9 @@ struct Job {
     entry: Entry,
     operation: Operation,
     approval: Mutex<approval::Approval>,
-    /// These three belong to the round that is running.
+    /// These four belong to the round that is running.
     denials: Denials,
+    nest: Mutex<Option<Arc<Nest>>>,
     reached: Mutex<Vec<String>>,
     egress: Mutex<Option<Arc<CallEgress>>>,
     undo: context::Undo,
@@ -107,6 +111,10 @@ impl Pipeline {
         target: Target<'_>,
     ) -> Result<Finished, Unknown> {
         let (entry, operation) = target.resolve(&self.parts.catalog, requester.view()).await?;
+        Ok(self.call_resolved(requester, entry, operation).await)
+    }
+
+    async fn call_resolved(self: &Arc<Self>, requester: Arc<dyn Requester>, entry: Entry, operation: Operation) -> Finished {
         let mut job = Job::new(self, requester.clone(), entry.clone(), operation);
         let mut denials = Vec::new();
         let result = match job.admit().await {
@@ -119,7 +127,7 @@ impl Pipeline {
             _ => 0,
         };
         let turn = self.parts.limits.bulk.turn(&**requester.caller(), weight).await;
-        Ok(Finished { entry, result, denials, turn })
+        Finished { entry, result, denials, turn }
     }
 }
 
@@ -140,6 +148,7 @@ impl Job {
             operation,
             approval: Mutex::default(),
             denials: Denials::default(),
+            nest: Mutex::default(),
             reached: Mutex::default(),
             egress: Mutex::default(),
             undo: context::Undo::default(),
@@ -175,7 +184,8 @@ impl Job {
         self.check_arguments().await?;
         let carried = self.resume().await?;
         if self.tool().is_some_and(|tool| tool.task == TaskSupport::Always) && !self.requester.client().has_tasks() {
-            return Err(Refusal::NeedsTasks.into());
+            let is_inner = self.requester.nest().is_some();
+            return Err(if is_inner { Unfinished::TaskWithinCall.into() } else { Refusal::NeedsTasks.into() });
         }
         Ok(Admitted::ToRun(carried))
     }

@@ -13,7 +13,7 @@ pub use servers::{
 use crate::config::PluginConfig;
 use crate::crypto::Digest;
 use crate::egress::CallEgress;
-use crate::limits::Slot;
+use crate::limits::{MemoryCharge, Slot};
 use crate::model::{
     CallId, Caller, Carried, Client, Denial, Fault, Level, ListKind, Manifest, Operation, Output, Problem, Stop,
 };
@@ -111,6 +111,24 @@ pub trait Context: Send + Sync {
     /// For a backend whose work goes on between rounds. `undo` is run when the call ends, unless it
     /// ends with a question that the client is to answer in a new request. It replaces any earlier one.
     fn when_over(&self, undo: Box<dyn FnOnce() + Send>);
+    /// Starts a call of another tool, for the same caller. Dropping the future cancels it.
+    fn start_call(&self, tool: String, arguments: String) -> BoxFuture<'static, InnerResult>;
+    /// The tools that `start_call` may call, each as JSON text, with the best match first.
+    fn find_tools(&self, words: &str, limit: usize) -> Vec<String>;
+}
+
+/// How a call that a plugin has made has ended.
+pub struct InnerResult {
+    /// MCP's result as JSON text, or a sentence for the plugin to pass on.
+    pub text: Result<String, String>,
+    /// The text counts as that plugin's memory until the plugin takes it.
+    pub memory: Option<MemoryCharge>,
+}
+
+impl InnerResult {
+    pub fn failed(sentence: String) -> Self {
+        Self { text: Err(sentence), memory: None }
+    }
 }
 
 /// The bytes of whichever source has this digest.

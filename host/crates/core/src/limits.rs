@@ -12,7 +12,7 @@ mod pool;
 mod threads;
 
 pub use account::{Account, MemoryCharge};
-pub use admission::{Admission, Need, Slot};
+pub use admission::{Admission, DEEPEST_CALL, Need, Slot, slots_at_depth};
 pub use bulk::{Bulk, Turn};
 pub use pool::{Charge, Holder, Pool, Share};
 pub use threads::{Threads, at_plugin_priority};

@@ -3,6 +3,7 @@
 mod applied;
 mod approve;
 mod auth;
+mod calls;
 pub mod edit;
 mod errors;
 mod freshness;
@@ -21,6 +22,7 @@ mod values;
 pub use applied::Applied;
 pub use approve::{Approve, Approver};
 pub use auth::{AuthSettings, StaticToken};
+pub use calls::CallRule;
 pub use errors::read_toml;
 pub use freshness::Freshness;
 

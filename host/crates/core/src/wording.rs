@@ -3,7 +3,7 @@
 
 use crate::approvals::LARGEST_ARGUMENTS;
 use crate::config::PluginConfig;
-use crate::limits::WAITING_FOR_APPROVAL;
+use crate::limits::{DEEPEST_CALL, WAITING_FOR_APPROVAL};
 use crate::model::{
     Access, Busy, Denial, Failure, Fault, Lane, Limit, PluginKind, ProxyFailure, Refusal, RemoteFailure, SignInNeed,
     TASKS_EXTENSION, Unapproved, Unfinished,
@@ -33,6 +33,10 @@ pub fn no_buffer(server: &ServerSettings) -> String {
 
 pub fn reply_dropped(server: &ServerSettings) -> String {
     format!("The request ran, but its reply is dropped, as {}", no_buffer(server))
+}
+
+pub fn unknown_tool(name: &str) -> String {
+    format!("Unknown tool: {}", quoted(name))
 }
 
 pub fn missing_scopes(scopes: &[String]) -> String {
@@ -241,6 +245,12 @@ fn unfinished(plugin: &PluginConfig, why: &Unfinished) -> String {
         Unfinished::TooManyRounds(rounds) => format!("it has asked {rounds} times"),
         Unfinished::AlreadyATask => "it is a task already".into(),
         Unfinished::NotATool => "tried to become a task, which only a tool can".into(),
+        Unfinished::QuestionWithinCall => {
+            "it has a question, which cannot reach this client from within another tool's call; call it directly".into()
+        }
+        Unfinished::TaskWithinCall => {
+            "the tool runs only as a task, which another tool's call cannot start; call it directly".into()
+        }
         Unfinished::InvalidQuestion(why) | Unfinished::NotStored(why) => why.clone(),
         Unfinished::Unsupported { capabilities, needs_session } => {
             let session = if *needs_session { ", and in this revision a session" } else { "" };
@@ -340,6 +350,14 @@ pub fn denial(plugin: &PluginConfig, denial: &Denial) -> String {
         }
         Denial::StoreSize => format!("store more than {} {}", settings.store_size, key("store_size")),
         Denial::Feature(feature) => format!("{}; {how_to_allow}", Access::Allow(*feature)),
+        Denial::Calls => format!("call other tools; {how_to_allow}"),
+        Denial::Call(rule) if plugin.is_project => format!("call {}; {how_to_allow}, as `calls`", quoted(rule)),
+        Denial::Call(rule) => format!("call {}; {how_to_allow}, adding --calls {}", quoted(rule), visible(rule)),
+        Denial::CallDepth => format!("call a tool from here, as calls within calls go only {DEEPEST_CALL} deep"),
+        Denial::InnerCalls { plugin: outer, most } => format!(
+            "call more tools, as a call of {outer} may lead to {} (`inner_calls` under [plugin.{outer}])",
+            counted(*most, "call")
+        ),
         Denial::MissingSecret(origin) => return format!("{name} has no secret for {origin}; {how_to_allow}"),
         Denial::SignIn { origin, is_callers_own, need } => return sign_in(name, origin, *is_callers_own, need),
         Denial::Proxy { origin, why } => {

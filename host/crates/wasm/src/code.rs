@@ -92,7 +92,7 @@ impl Runtime {
 
     pub fn link(&self, component: Component) -> Result<Code> {
         let pre = self.linker.instantiate_pre(&component).map_err(anyhow::Error::from);
-        let pre = pre.context("it imports what Toolbay does not provide, which is WASI 0.2, wasi:config, wasi:logging and toolbay:plugin@1")?;
+        let pre = pre.context("it imports what Toolbay does not provide, which is WASI 0.2, wasi:config, wasi:keyvalue, wasi:logging, toolbay:calls@1 and toolbay:plugin@1")?;
         let find = |interface: &str, function: &str| {
             let interface = component.get_export_index(None, format!("toolbay:plugin/{interface}@1.0.0").as_str())?;
             component.get_export_index(Some(&interface), function)

@@ -1,6 +1,7 @@
 //! How wasmtime is set up.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use toolbay_core::limits::{DEEPEST_CALL, slots_at_depth};
 use toolbay_core::settings::ServerSettings;
 use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig, Strategy};
 
@@ -59,7 +60,10 @@ pub fn serving(settings: &ServerSettings) -> wasmtime::Result<Engine> {
     if cfg!(windows) || address_space_limit().is_some() {
         return on_demand();
     }
-    let slots = (settings.calls + settings.tasks + settings.idle_instances) as u32 + 2 * MOST_SLOTS;
+    // A component that is larger than all the slots of its depth or of the tasks may still run alone.
+    let with_spare = |slots: usize| slots as u32 + MOST_SLOTS;
+    let for_calls: u32 = (0..=DEEPEST_CALL).map(|depth| with_spare(slots_at_depth(settings.calls, depth))).sum();
+    let slots = for_calls + with_spare(settings.tasks) + settings.idle_instances as u32;
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(slots)
         .total_stacks(slots)

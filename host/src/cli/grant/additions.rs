@@ -16,6 +16,9 @@ pub struct Additions {
     /// A raw connection, for a process
     #[arg(long, value_name = "HOST:PORT")]
     tcp: Vec<String>,
+    /// Tools that it may call: those of a PLUGIN, one as PLUGIN.TOOL, or '*' for all
+    #[arg(long, value_name = "TOOLS")]
+    calls: Vec<String>,
     /// A folder to read
     #[arg(long, value_name = "MOUNT=DIR", value_parser = terminal::pair)]
     read: Vec<(String, String)>,
@@ -58,6 +61,7 @@ impl Additions {
         let additions = &mut choices.additions;
         additions.extend(self.net.into_iter().map(Access::Net));
         additions.extend(self.tcp.into_iter().map(Access::Tcp));
+        additions.extend(self.calls.into_iter().map(Access::Calls));
         additions.extend(self.read.iter().map(|(mount, _)| Access::Read(mount.clone())));
         additions.extend(self.write.iter().map(|(mount, _)| Access::Write(mount.clone())));
         additions.extend(self.allow.into_iter().map(Access::Allow));

@@ -48,7 +48,7 @@ fn request(Review { manifest, settings, .. }: &Review, request: &AccessRequest, 
         Access::Read(_) | Access::Write(_) => "folder",
         Access::Env(_) => "value",
         Access::Secret { .. } | Access::Reveal(_) => "secret",
-        Access::Net(_) | Access::Tcp(_) | Access::Allow(_) | Access::Raise(_) => "consent",
+        Access::Net(_) | Access::Tcp(_) | Access::Allow(_) | Access::Calls(_) | Access::Raise(_) => "consent",
     };
     json!({
         "request": request.access,

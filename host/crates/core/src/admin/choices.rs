@@ -81,6 +81,7 @@ pub fn names_of(access: &Access, manifest: &Manifest, settings: &PluginSettings)
         }
         Access::Raise(Raise::MemoryMib(_)) => vec!["memory".into()],
         Access::Raise(Raise::HttpRequests(_)) => vec!["http_requests".into()],
+        Access::Calls(rule) => vec!["calls".into(), rule.clone()],
         Access::Allow(feature) => vec![feature.to_string()],
     }
 }

@@ -6,7 +6,7 @@ use crate::crypto::Digest;
 use crate::history::Action;
 use crate::model::Access;
 use crate::settings::edit::{Change, Editor, Lock};
-use crate::settings::{Endpoint, NetRule, PluginSettings};
+use crate::settings::{CallRule, Endpoint, NetRule, PluginSettings};
 use anyhow::{Context, Result, bail, ensure};
 
 /// What would be written. Dropping it changes nothing.
@@ -39,6 +39,10 @@ fn narrow_change(access: &Access) -> Result<Change> {
             ("net", rule.to_string())
         }
         Access::Tcp(text) => ("tcp", Endpoint::try_from(text.clone()).map_err(anyhow::Error::msg)?.to_string()),
+        Access::Calls(text) => match CallRule::try_from(text.clone()).map_err(anyhow::Error::msg)? {
+            rule @ CallRule::Tool { .. } => ("calls", rule.to_string()),
+            rule => bail!("{rule} would allow more than was denied; review the plugin to grant that"),
+        },
         Access::Allow(feature) => ("allow", feature.to_string()),
         _ => bail!("this needs a value; review the plugin to give it one"),
     };
@@ -56,7 +60,11 @@ impl Admin {
         let accepted = accepted.with_context(|| {
             format!("{name} has been replaced or removed since that call; if it is denied again, allow that call")
         })?;
-        ensure!(!before.satisfies(&accepted.manifest, access), "{name} may {access} already; call it again");
+        let is_granted = match access {
+            Access::Calls(rule) => rule.split_once('.').is_some_and(|(plugin, tool)| before.may_call(plugin, tool)),
+            _ => before.satisfies(&accepted.manifest, access),
+        };
+        ensure!(!is_granted, "{name} may {access} already; call it again");
         let known_warnings = warnings::of(name, &accepted.manifest, &editor.settings()?);
         editor.apply(narrow_change(access)?);
         // Grants without a pin are the operator's own choice, which stands.

@@ -11,7 +11,7 @@ use super::{Answer, Choices, Refusal, Result};
 use crate::model::{Access, Manifest, OptionDefinition, Raise, option_in};
 use crate::paths::absolute;
 use crate::settings::edit::{Change, Editor};
-use crate::settings::{Endpoint, NetRule, Origin, Place, PluginSettings, Size};
+use crate::settings::{CallRule, Endpoint, NetRule, Origin, Place, PluginSettings, Size};
 use crate::text::visible;
 use anyhow::{anyhow, ensure};
 use std::path::{Path, PathBuf};
@@ -52,6 +52,7 @@ impl Settling<'_> {
         let (key, value) = match addition {
             Access::Net(rule) => ("net", NetRule::try_from(rule.clone()).map(|rule| rule.to_string())),
             Access::Tcp(endpoint) => ("tcp", Endpoint::try_from(endpoint.clone()).map(|endpoint| endpoint.to_string())),
+            Access::Calls(rule) => ("calls", CallRule::try_from(rule.clone()).map(|rule| rule.to_string())),
             Access::Allow(feature) => ("allow", Ok(feature.to_string())),
             // Its value is settled with the other requests.
             Access::Secret { origin, .. } if !self.reaches(origin)? => return self.add(&Access::Net(origin.clone())),
@@ -148,7 +149,7 @@ impl Settling<'_> {
             Access::Read(mount) => self.folder(&request, "read", mount)?,
             Access::Write(mount) => self.folder(&request, "write", mount)?,
             Access::Env(name) => self.variable(&request, name)?,
-            Access::Net(_) | Access::Tcp(_) | Access::Allow(_) | Access::Raise(_) => self.yes_or_no(&request)?,
+            Access::Net(_) | Access::Tcp(_) | Access::Allow(_) | Access::Calls(_) | Access::Raise(_) => self.yes_or_no(&request)?,
             Access::Secret { .. } => return self.sent_secret(&request),
             Access::Reveal(variable) => return self.revealed_secret(&request, variable),
         }
@@ -185,6 +186,8 @@ impl Settling<'_> {
         let is_known = match request.access {
             Access::Net(asked) => request.settings.requested_rule(self.manifest, asked).is_some(),
             Access::Tcp(asked) => request.settings.requested_endpoint(self.manifest, asked).is_some(),
+            // `check` names a rule that cannot be granted.
+            Access::Calls(asked) if CallRule::try_from(asked.clone()).is_err() => return Ok(()),
             _ => true,
         };
         let is_agreed = self.choices.answer_to(request.access) == Some(&Answer::Consent(true));
@@ -247,6 +250,10 @@ impl Settling<'_> {
                 });
             }
             Access::Reveal(name) => self.remove_from("secret", &settings.secret, |secret| secret.is_revealed_in(name)),
+            Access::Calls(asked) => {
+                let Ok(asked) = CallRule::try_from(asked.clone()) else { return };
+                self.remove_from("calls", &settings.calls, |granted| asked.covers(granted));
+            }
             Access::Raise(_) => {}
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::address::Filter;
 use crate::model::{Access, Feature, Manifest, PluginKind};
-use crate::settings::{Delivery, Endpoint, Origin, PluginSettings, Settings};
+use crate::settings::{CallRule, Delivery, Endpoint, Origin, PluginSettings, Settings};
 
 #[derive(Debug, PartialEq)]
 pub enum Warning {
@@ -18,6 +18,12 @@ pub enum Warning {
     OthersHaveNetwork(Vec<String>),
     /// The plugin has the network, and these others have private data.
     OthersHaveData(Vec<String>),
+    /// Through `calls`, the plugin `by` reaches these plugins with private data, and these with the network.
+    CallsJoin {
+        by: String,
+        data: Vec<String>,
+        network: Vec<String>,
+    },
 }
 
 pub fn of(name: &str, manifest: &Manifest, all: &Settings) -> Vec<Warning> {
@@ -27,7 +33,7 @@ pub fn of(name: &str, manifest: &Manifest, all: &Settings) -> Vec<Warning> {
         manifest.requests.iter().map(|request| settings.spelled_out(manifest, &request.access)).collect();
     // A server cannot ask, so most of its grants are the operator's own choice.
     if manifest.kind == PluginKind::Component {
-        warnings.extend(settings.grants().into_iter().filter(|grant| !asked.contains(grant)).map(Warning::Unrequested));
+        warnings.extend(settings.grants().into_iter().filter(|grant| !is_among(grant, &asked)).map(Warning::Unrequested));
     }
 
     let public_only = Filter::new(&PluginSettings::default(), 0);
@@ -64,7 +70,49 @@ pub fn of(name: &str, manifest: &Manifest, all: &Settings) -> Vec<Warning> {
     if has_network(&settings) && !with_data.is_empty() {
         warnings.push(Warning::OthersHaveData(with_data));
     }
+    warnings.extend(all.plugin.keys().filter_map(|by| joined_by_calls(by, name, all)));
     warnings
+}
+
+/// A part of the calls that a plugin asks for is asked for too.
+fn is_among(grant: &Access, asked: &[Access]) -> bool {
+    let rule_of = |access: &Access| match access {
+        Access::Calls(text) => CallRule::try_from(text.clone()).ok(),
+        _ => None,
+    };
+    match rule_of(grant) {
+        Some(granted) => asked.iter().filter_map(rule_of).any(|asked| asked.covers(&granted)),
+        None => asked.contains(grant),
+    }
+}
+
+/// A warning for the grants of `name`, if it has a part in what `by` can join with no model in between.
+fn joined_by_calls(by: &str, name: &str, all: &Settings) -> Option<Warning> {
+    let reached = reached_from(by, all);
+    let with = |has: fn(&PluginSettings) -> bool| -> Vec<String> {
+        let having = all.plugin.iter().filter(|(plugin, settings)| reached.contains(&plugin.as_str()) && has(settings));
+        having.map(|(plugin, _)| plugin.clone()).collect()
+    };
+    let data = with(has_private_data);
+    let network = with(has_network);
+    let is_joined = !data.is_empty() && !network.is_empty() && data.iter().chain(&network).any(|plugin| plugin != by);
+    let has_part = name == by || data.iter().chain(&network).any(|plugin| plugin == name);
+    (is_joined && has_part).then(|| Warning::CallsJoin { by: by.into(), data, network })
+}
+
+/// The plugin itself, those that it may call, and those that they may call in turn.
+fn reached_from<'a>(first: &'a str, all: &'a Settings) -> Vec<&'a str> {
+    let mut reached = vec![first];
+    let mut next = 0;
+    while let Some(caller) = reached.get(next).map(|caller| all.of(caller)) {
+        next += 1;
+        for plugin in all.plugin.keys().map(String::as_str) {
+            if caller.enabled && !reached.contains(&plugin) && caller.calls.iter().any(|rule| rule.reaches(plugin)) {
+                reached.push(plugin);
+            }
+        }
+    }
+    reached
 }
 
 fn has_private_data(settings: &PluginSettings) -> bool {
@@ -101,5 +149,19 @@ mod tests {
             [Warning::Unrequested(Access::Allow(Feature::Roots)), Warning::OthersHaveNetwork(vec!["web".into()])]
         );
         assert_eq!(of("web", &Manifest::default(), &all)[1..], [Warning::OthersHaveData(vec!["data".into()])]);
+    }
+
+    #[test]
+    fn calls_join_data_to_the_network_through_any_number_of_plugins() {
+        let text = "[plugin.data]\nallow = ['roots']
+            [plugin.web]\nallow = ['url-elicitation']
+            [plugin.reader]\ncalls = ['data.read', 'reader']
+            [plugin.script]\ncalls = ['reader', 'web']";
+        let all = Settings::parse(text, "t.toml".as_ref()).unwrap();
+        let join = Warning::CallsJoin { by: "script".into(), data: vec!["data".into()], network: vec!["web".into()] };
+        for name in ["script", "data", "web"] {
+            assert_eq!(of(name, &Manifest::default(), &all).last(), Some(&join), "{name}");
+        }
+        assert_eq!(joined_by_calls("reader", "reader", &all), None);
     }
 }

@@ -25,6 +25,7 @@ const FIELD: &str = "approve";
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 /// After this long, a call that waits sees whether its request is still there.
 const RENEW_EVERY: Duration = Duration::from_secs(5);
+const LEFT_FOR_PARENT: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) enum Approval {
@@ -115,7 +116,7 @@ impl Job {
         let call = self.as_held()?;
         let waiting = &self.parts().limits.approvals;
         let _place = waiting.take(&Holder::Named(call.caller.clone()), 1).map_err(|_| Unapproved::TooMany)?;
-        let deadline = Instant::now() + self.config().server().approval_wait.0;
+        let deadline = self.approval_deadline();
         let asks_caller =
             self.config().settings.approver == Approver::Caller && self.requester.client().can_answer(InputKind::Form);
         let mut announced = String::new();
@@ -171,6 +172,13 @@ impl Job {
             task.set_note(None).await;
         }
         Ok(None)
+    }
+
+    /// A plugin that has made this call is left a moment to pass on why it has not run.
+    fn approval_deadline(&self) -> Instant {
+        let own = Instant::now() + self.config().server().approval_wait.0;
+        let of_parent = self.requester.nest().and_then(|nest| nest.deadline.checked_sub(LEFT_FOR_PARENT));
+        of_parent.map_or(own, |deadline| deadline.min(own))
     }
 
     fn as_held(&self) -> Result<HeldCall<'_>, Failure> {

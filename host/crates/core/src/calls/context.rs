@@ -2,9 +2,10 @@
 
 use super::Job;
 use crate::egress::CallEgress;
-use crate::kind::Context;
+use crate::kind::{Context, InnerResult};
 use crate::model::{CallId, Caller, Client, Denial, Level, ListKind, Notice, Operation};
 use crate::store::Store;
+use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use serde_json::Value;
 use std::sync::Arc;
@@ -71,6 +72,14 @@ impl Context for Job {
 
     fn when_over(&self, undo: Box<dyn FnOnce() + Send>) {
         *self.undo.0.lock() = Some(undo);
+    }
+
+    fn start_call(&self, tool: String, arguments: String) -> BoxFuture<'static, InnerResult> {
+        self.start_inner(tool, arguments)
+    }
+
+    fn find_tools(&self, words: &str, limit: usize) -> Vec<String> {
+        self.find_inner(words, limit)
     }
 }
 

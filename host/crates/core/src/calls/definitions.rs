@@ -5,7 +5,7 @@ use super::{Asking, Finished, Job, Pipeline, Requester};
 use crate::catalog::schema::Schema;
 use crate::catalog::{DynamicChanges, Entry, Plugin, Tool, check};
 use crate::model::{
-    Caller, Carried, Client, Failure, Fault, InputRequest, Level, Object, Operation, Output, Refusal, Stop, Unfinished,
+    Caller, Carried, Client, Failure, Fault, InputRequest, Level, Object, Operation, Output, Refusal, Stop, ToolResult, Unfinished,
 };
 use crate::policy::View;
 use futures_util::future::BoxFuture;
@@ -87,6 +87,10 @@ impl Requester for Host {
         Asking::Directly
     }
 
+    fn can_ask_within_call(&self) -> bool {
+        false
+    }
+
     fn write_questions(&self, _: &str, _: Vec<InputRequest>) -> Result<Object, Unfinished> {
         Err(Unfinished::NoStream)
     }
@@ -99,5 +103,10 @@ impl Requester for Host {
 
     fn write_task_end(&self, _: Finished) -> Result<Object, TaskError> {
         Err(TaskError::internal("The host's own calls are never tasks"))
+    }
+
+    /// A plugin that gives its definitions can make no calls.
+    fn write_inner_result(&self, _: ToolResult) -> Object {
+        Object::new()
     }
 }

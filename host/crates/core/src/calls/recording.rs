@@ -89,7 +89,7 @@ impl Job {
     fn info(&self) -> CallInfo<'_> {
         CallInfo {
             id: self.id,
-            parent: self.requester.parent(),
+            parent: self.requester.nest().map(|nest| nest.parent),
             method: self.requester.method(),
             meta: self.requester.meta(),
             request: self.requester.info(),

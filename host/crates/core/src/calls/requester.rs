@@ -1,11 +1,11 @@
 //! What the pipeline needs from whoever makes a call. The protocol layer answers for a client's request.
 
-use super::Finished;
+use super::{Finished, Nest};
 use super::tasks::TaskError;
 use crate::catalog::Tool;
 use crate::config::PluginConfig;
 use crate::events::RequestInfo;
-use crate::model::{CallId, Caller, Client, Failure, InputRequest, Level, Object, Refusal, Unfinished};
+use crate::model::{Caller, Client, Failure, InputRequest, Level, Object, Refusal, ToolResult, Unfinished};
 use crate::policy::View;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
@@ -26,8 +26,8 @@ pub trait Requester: Send + Sync {
     fn method(&self) -> &str;
     /// The request's `_meta`, as JSON text.
     fn meta(&self) -> Option<&str>;
-    /// The call that makes this one, if a plugin does.
-    fn parent(&self) -> Option<CallId> {
+    /// The run that makes this call, if a plugin does.
+    fn nest(&self) -> Option<&Nest> {
         None
     }
     /// These two are for telemetry, and the host's own calls have neither.
@@ -51,6 +51,8 @@ pub trait Requester: Send + Sync {
     fn log(&self, plugin: &str, level: Level, data: Value);
 
     fn asking(&self) -> Asking<'_>;
+    /// Whether [`Requester::ask`] reaches the client, so that no plugin has to end its run for an answer.
+    fn can_ask_within_call(&self) -> bool;
     /// Writes a plugin's questions as the client will get them, by the plugin's own keys.
     fn write_questions(&self, plugin: &str, questions: Vec<InputRequest>) -> Result<Object, Unfinished>;
     /// Returns the answers by the same keys. Dropping the future withdraws the questions.
@@ -60,4 +62,6 @@ pub trait Requester: Send + Sync {
     fn detach(&self);
     /// Writes the end of a task as it is stored, and as `tasks/get` will give it.
     fn write_task_end(&self, finished: Finished) -> Result<Object, TaskError>;
+    /// Writes a result for the plugin that called the tool, alike for every client.
+    fn write_inner_result(&self, result: ToolResult) -> Object;
 }

@@ -111,6 +111,7 @@ impl Job {
             }
             self.authorize_again().map_err(|refusal| Stop::Failed(refusal.into()))?;
             *has_started = true;
+            let _inner_calls = self.open_nest(lane);
             backend.run(Call { context: self.clone(), carried, slot: slot.clone() }).await
         });
         // A first poll takes a few milliseconds at most, and a call that ends within it needs no timer.
@@ -134,8 +135,14 @@ impl Job {
         // Calls of a large plugin wait for room to start in, rather than fail for lack of it.
         let room = settings.total_memory.bytes() / (2 * initial_memory).max(1);
         let concurrency = allowed.get().min(room.max(1));
-        let need =
-            Need { plugin: config.name.clone(), caller: (&**self.requester.caller()).into(), slots, concurrency };
+        let need = Need {
+            plugin: config.name.clone(),
+            caller: (&**self.requester.caller()).into(),
+            slots,
+            concurrency,
+            depth: self.depth(),
+            makes_calls: !settings.calls.is_empty(),
+        };
         admission.enter(need, settings.time_for(lane).0).await.map_err(|why| Fault::Busy { why, lane, concurrency })
     }
 
@@ -230,6 +237,9 @@ impl Job {
 
     pub(super) fn take_tried(&self) -> Tried {
         let mut tried = Tried { denials: self.denials.take(), origins: std::mem::take(&mut *self.reached.lock()) };
+        if let Some(nest) = self.nest.lock().take() {
+            tried.denials.extend(nest.denials.take());
+        }
         if let Some(egress) = self.egress.lock().take() {
             tried.denials.extend(egress.denials.take());
             tried.origins.extend(egress.reached.since(None));
@@ -255,6 +265,8 @@ impl Job {
             return vec![Denial::ReadOnlyDatabase];
         }
         let missed = self.config().ungranted().filter(|access| match access {
+            // The host sees the writes that it denies in a folder that is granted for reading.
+            Access::Write(mount) if self.config().settings.read.contains_key(mount) => false,
             Access::Read(mount) | Access::Write(mount) => {
                 [mount, "No such file", "does not exist"].iter().any(|words| said.contains(words))
             }

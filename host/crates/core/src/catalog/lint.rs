@@ -2,7 +2,7 @@
 
 use super::schema::{follow, walk};
 use crate::model::{Access, Definition, Manifest, option_in};
-use crate::settings::{Endpoint, NetRule};
+use crate::settings::{CallRule, Endpoint, NetRule};
 use crate::text::quoted;
 use serde_json::Value;
 use std::collections::BTreeSet;
@@ -48,6 +48,7 @@ pub fn ungrantable_requests(manifest: &Manifest) -> Vec<String> {
         }
         Access::Net(asked) | Access::Secret { origin: asked, .. } => NetRule::try_from(asked.clone()).err(),
         Access::Tcp(asked) => Endpoint::try_from(asked.clone()).err(),
+        Access::Calls(asked) => CallRule::try_from(asked.clone()).err(),
         Access::Read(mount) | Access::Write(mount) if !mount.starts_with('/') => {
             Some("the path must start with `/`".into())
         }

@@ -250,6 +250,9 @@ fn note_on_kind(config: &PluginConfig) -> Option<String> {
         kind if kind.is_elsewhere() && (settings.unconfined || !settings.tcp.is_empty()) => {
             Some("`tcp` and `unconfined` are for code that runs here, and give it nothing".into())
         }
+        kind if kind != PluginKind::Component && !settings.calls.is_empty() => {
+            Some("`calls` is for components, and gives it nothing".into())
+        }
         _ => None,
     }
 }

@@ -1,5 +1,8 @@
 //! Who runs now and who waits. Plugins take turns, and within a plugin its callers do. Neither may
 //! take the last slots while it has many already, so a newcomer need not wait for a slow call to end.
+//!
+//! A call that a plugin makes never waits for a slot that its own callers hold: each depth has slots
+//! of its own. So the deepest calls can always finish, and after them those that wait for them.
 
 use super::{Holder, Share};
 use crate::model::Busy;
@@ -10,6 +13,18 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 
 const SHARE: Share = Share::SEVEN_EIGHTHS;
+
+/// A client's call has the depth 0, and a call that its plugin makes has the depth 1.
+pub const DEEPEST_CALL: usize = 4;
+
+/// How many slots the calls of one depth have, where clients' calls have `slots`.
+pub fn slots_at_depth(slots: usize, depth: usize) -> usize {
+    match depth {
+        0 => slots,
+        1 => slots.div_ceil(4),
+        _ => slots.div_ceil(16),
+    }
+}
 
 pub struct Admission {
     slots: usize,
@@ -25,6 +40,15 @@ pub struct Need {
     pub slots: usize,
     /// How many of the plugin's calls may run at once.
     pub concurrency: usize,
+    pub depth: usize,
+    /// Such a plugin may be waiting for a call of itself, so its `concurrency` holds for each depth apart.
+    pub makes_calls: bool,
+}
+
+impl Need {
+    fn is_in_turn_with(&self, other: &Self) -> bool {
+        self.plugin == other.plugin && self.depth == other.depth
+    }
 }
 
 /// The right to run, which passes to the next in line when this is dropped.
@@ -38,7 +62,7 @@ pub struct Slot {
 struct Lines {
     running: Running,
     waiting: usize,
-    /// For each plugin with waiting calls, a line for each caller. None is empty.
+    /// For each plugin and depth with waiting calls, a line for each caller. None is empty.
     plugins: VecDeque<VecDeque<Line>>,
 }
 
@@ -57,21 +81,31 @@ struct Running(Vec<Runs>);
 struct Runs {
     plugin: Arc<str>,
     caller: Holder,
+    depth: usize,
     calls: usize,
     slots: usize,
 }
 
 impl Running {
     fn has_room(&self, need: &Need, capacity: usize) -> bool {
+        let capacity = slots_at_depth(capacity, need.depth);
         let (mut all_slots, mut plugin_slots, mut plugin_calls, mut caller_calls) = (0, 0, 0, 0);
         for runs in &self.0 {
-            all_slots += runs.slots;
-            if runs.plugin == need.plugin {
+            let has_same_depth = runs.depth == need.depth;
+            if has_same_depth {
+                all_slots += runs.slots;
+            }
+            if runs.plugin != need.plugin {
+                continue;
+            }
+            if has_same_depth {
                 plugin_slots += runs.slots;
+            }
+            if has_same_depth || !need.makes_calls {
                 plugin_calls += runs.calls;
                 // Where nobody signs in, there is no other caller to leave slots for.
                 if runs.caller == need.caller && need.caller != Holder::Unshared {
-                    caller_calls = runs.calls;
+                    caller_calls += runs.calls;
                 }
             }
         }
@@ -81,12 +115,12 @@ impl Running {
     }
 
     fn position(&self, need: &Need) -> Option<usize> {
-        self.0.iter().position(|runs| runs.plugin == need.plugin && runs.caller == need.caller)
+        self.0.iter().position(|runs| runs.plugin == need.plugin && runs.caller == need.caller && runs.depth == need.depth)
     }
 
     fn add(&mut self, need: &Need) {
         let at = self.position(need).unwrap_or_else(|| {
-            self.0.push(Runs { plugin: need.plugin.clone(), caller: need.caller.clone(), calls: 0, slots: 0 });
+            self.0.push(Runs { plugin: need.plugin.clone(), caller: need.caller.clone(), depth: need.depth, calls: 0, slots: 0 });
             self.0.len() - 1
         });
         self.0[at].calls += 1;
@@ -134,7 +168,7 @@ impl Admission {
 impl Lines {
     fn join(&mut self, waiter: Waiter) {
         self.waiting += 1;
-        let Some(plugin) = self.plugins.iter_mut().find(|lines| lines[0][0].need.plugin == waiter.need.plugin) else {
+        let Some(plugin) = self.plugins.iter_mut().find(|lines| lines[0][0].need.is_in_turn_with(&waiter.need)) else {
             return self.plugins.push_back([[waiter].into()].into());
         };
         match plugin.iter_mut().find(|line| line[0].need.caller == waiter.need.caller) {
@@ -213,7 +247,7 @@ mod tests {
     /// The slot if there is one at once, and otherwise the place in the queue.
     fn enter(admission: &Arc<Admission>, plugin: &str, caller: &str, concurrency: usize) -> Result<Slot, Entering> {
         let caller = if caller.is_empty() { Holder::Unshared } else { Holder::Named(caller.into()) };
-        let need = Need { plugin: plugin.into(), caller, slots: 1, concurrency };
+        let need = Need { plugin: plugin.into(), caller, slots: 1, concurrency, depth: 0, makes_calls: false };
         let admission = admission.clone();
         let mut entering = async move { admission.enter(need, Duration::from_hours(1)).await }.boxed();
         match (&mut entering).now_or_never() {
@@ -238,6 +272,22 @@ mod tests {
         let of_a = fill(&admission, "a", "", 1000);
         assert_eq!(of_a.len(), 224);
         assert!(enter(&admission, "b", "", 64).is_ok());
+    }
+
+    #[tokio::test]
+    async fn a_call_never_waits_for_a_slot_that_its_callers_hold() {
+        let admission = Admission::new(1, 10);
+        let at = |plugin: &str, depth, makes_calls| {
+            let need = Need { plugin: plugin.into(), caller: Holder::Unshared, slots: 1, concurrency: 1, depth, makes_calls };
+            admission.enter(need, Duration::from_hours(1)).now_or_never()
+        };
+        let nested: Vec<_> = (0..=DEEPEST_CALL).map(|depth| at("a", depth, true).unwrap().ok().unwrap()).collect();
+        assert!(at("a", 1, true).is_none());
+        drop(nested);
+
+        let _alone = at("serial", 0, false).unwrap().ok().unwrap();
+        assert!(at("serial", 1, false).is_none());
+        assert!(at("other", 1, false).is_some());
     }
 
     #[tokio::test]

@@ -1,6 +1,6 @@
 //! What a client says of itself.
 
-use super::InputKind;
+use super::{InputKind, Object};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -55,6 +55,19 @@ impl Client {
             InputKind::Sampling => self.capabilities.sampling,
             InputKind::Roots => self.capabilities.roots,
         }
+    }
+
+    /// This client as a call that another plugin makes can use it: with no tasks, and perhaps no questions.
+    pub fn for_inner_call(&self, may_ask: bool) -> Self {
+        let declared = self.capabilities.json.as_deref().and_then(|json| serde_json::from_str(json).ok());
+        let mut declared: Object = declared.unwrap_or_default();
+        if let Some(Value::Object(extensions)) = declared.get_mut("extensions") {
+            extensions.shift_remove(TASKS_EXTENSION);
+        }
+        if !may_ask {
+            declared.retain(|name, _| !["elicitation", "sampling", "roots"].contains(&name.as_str()));
+        }
+        Self { info: self.info.clone(), capabilities: Value::from(declared).into() }
     }
 
     pub fn has_tasks(&self) -> bool {

@@ -205,6 +205,10 @@ pub enum Unfinished {
     TooManyRounds(usize),
     AlreadyATask,
     NotATool,
+    /// Another plugin has made the call, and would have to run again for the client to answer.
+    QuestionWithinCall,
+    /// Another plugin has made the call, of a tool that runs only as a task.
+    TaskWithinCall,
     InvalidQuestion(String),
     /// The client has not declared these capabilities.
     Unsupported {
@@ -277,6 +281,16 @@ pub enum Denial {
     ReadOnlyDatabase,
     StoreSize,
     Feature(Feature),
+    /// The plugin tried to call or find tools, and has no `calls` at all.
+    Calls,
+    /// It tried the tool that this rule of `calls` would name.
+    Call(String),
+    CallDepth,
+    /// A call of this plugin has used up its `inner_calls`, which are so many.
+    InnerCalls {
+        plugin: String,
+        most: usize,
+    },
     /// The plugin's error names something that it asks for and has not been granted.
     Ungranted(Access),
 }
@@ -307,6 +321,7 @@ impl Denial {
             Self::Request { method, url } => Some(Access::Net(format!("{method} {}", url.replace('*', "%2A")))),
             Self::Name(name) => Some(Access::Net(format!("https://{name}"))),
             Self::Tcp(endpoint) => Some(Access::Tcp(endpoint.clone())),
+            Self::Call(rule) => Some(Access::Calls(rule.clone())),
             Self::Feature(feature) => Some(Access::Allow(*feature)),
             _ => None,
         }

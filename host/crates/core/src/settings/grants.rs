@@ -1,6 +1,6 @@
 //! What a plugin's settings grant, beside what it asks for and what it had before.
 
-use super::{Account, Endpoint, NetRule, Origin, Place, PluginSettings, Secret};
+use super::{Account, CallRule, Endpoint, NetRule, Origin, Place, PluginSettings, Secret};
 use crate::braces;
 use crate::crypto::Digest;
 use crate::model::{Access, Feature, InputKind, Manifest, PluginKind, Raise, option_in};
@@ -21,7 +21,13 @@ impl PluginSettings {
     pub fn has_grants(&self) -> bool {
         let has_folders = !self.read.is_empty() || !self.write.is_empty();
         let has_variables = !self.env.is_empty() || !self.secret.is_empty();
-        has_folders || has_variables || self.has_network() || !self.allow.is_empty() || self.unconfined
+        let has_features = !self.allow.is_empty() || !self.calls.is_empty();
+        has_folders || has_variables || self.has_network() || has_features || self.unconfined
+    }
+
+    /// `tool` is the author's name.
+    pub fn may_call(&self, plugin: &str, tool: &str) -> bool {
+        self.calls.iter().any(|rule| rule.allows(plugin, tool))
     }
 
     pub fn has_network(&self) -> bool {
@@ -48,6 +54,7 @@ impl PluginSettings {
         settings.env.clear();
         settings.secret.clear();
         settings.allow.clear();
+        settings.calls.clear();
         settings.unconfined = false;
         settings
     }
@@ -65,6 +72,7 @@ impl PluginSettings {
             && old.env.iter().all(|(name, value)| self.env.get(name) == Some(value))
             && old.secret.iter().all(|secret| self.secret.contains(secret))
             && old.allow.iter().all(|feature| self.allows(*feature))
+            && old.calls.iter().all(|rule| self.calls.iter().any(|granted| granted.covers(rule)))
             && (self.unconfined || !old.unconfined)
     }
 
@@ -77,6 +85,7 @@ impl PluginSettings {
             .chain(self.env.keys().cloned().map(Access::Env))
             .chain(self.secret.iter().map(Secret::access))
             .chain(self.allow.iter().copied().map(Access::Allow))
+            .chain(self.calls.iter().map(|rule| Access::Calls(rule.to_string())))
             .collect()
     }
 
@@ -155,6 +164,8 @@ impl PluginSettings {
             Access::Write(mount) => self.write.contains_key(mount),
             Access::Env(name) => self.env.contains_key(name),
             Access::Allow(feature) => self.allows(*feature),
+            Access::Calls(asked) => CallRule::try_from(asked.clone())
+                .is_ok_and(|asked| self.calls.iter().any(|granted| granted.answers(&asked))),
             Access::Net(asked) => match self.requested_rule(manifest, asked) {
                 // An operator who has narrowed an origin has answered the request for it.
                 Some(wanted) if wanted.is_whole() => self.reaches(&wanted.origin),

@@ -1,7 +1,7 @@
 //! `[plugin.NAME]`: one plugin's grants, names and limits.
 
 use super::values::{check_scopes, resolve_all};
-use super::{Approve, Approver, Endpoint, NetRule, Place, Rate, Secret, Sent, Signer, Size, Time};
+use super::{Approve, Approver, CallRule, Endpoint, NetRule, Place, Rate, Secret, Sent, Signer, Size, Time};
 use crate::crypto::Digest;
 use crate::model::{Feature, Lane};
 use anyhow::{Result, ensure};
@@ -27,6 +27,7 @@ pub struct PluginSettings {
     pub env: BTreeMap<String, String>,
     pub secret: Vec<Secret>,
     pub allow: Vec<Feature>,
+    pub calls: Vec<CallRule>,
     /// Runs a process with all the access of the host's user.
     pub unconfined: bool,
     pub options: BTreeMap<String, String>,
@@ -58,6 +59,8 @@ pub struct PluginSettings {
     pub processes: NonZeroUsize,
     pub http_requests: usize,
     pub http_size: Size,
+    /// How many calls of other tools one call may make, with those that they make in turn.
+    pub inner_calls: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -82,6 +85,7 @@ impl Default for PluginSettings {
             env: BTreeMap::new(),
             secret: Vec::new(),
             allow: Vec::new(),
+            calls: Vec::new(),
             unconfined: false,
             options: BTreeMap::new(),
             prefix: String::new(),
@@ -109,6 +113,7 @@ impl Default for PluginSettings {
             processes: const { NonZeroUsize::new(512).unwrap() },
             http_requests: 100,
             http_size: Size::mib(64),
+            inner_calls: 1000,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A client's request as the pipeline sees it.
 
-use super::{Request, Revision, View, failures, jsonrpc, questions, tools};
+use super::{Request, Revision, View, codec, failures, jsonrpc, questions, tools};
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use toolbay_core::calls::{Asking, Finished, Requester};
 use toolbay_core::catalog::{CALL_TOOL, Tool};
 use toolbay_core::config::PluginConfig;
 use toolbay_core::events::RequestInfo;
-use toolbay_core::model::{Caller, Client, Failure, InputRequest, Lane, Level, Object, Refusal, Unfinished};
+use toolbay_core::model::{Caller, Client, Failure, InputRequest, Lane, Level, Object, Refusal, ToolResult, Unfinished};
 
 impl Requester for Request {
     fn caller(&self) -> &Arc<Caller> {
@@ -108,6 +108,10 @@ impl Requester for Request {
         Asking::ByRetry { state: self.params.request_state.as_deref(), answers }
     }
 
+    fn can_ask_within_call(&self) -> bool {
+        !self.revision.is_modern() && self.link.session.is_some()
+    }
+
     fn write_questions(&self, plugin: &str, questions: Vec<InputRequest>) -> Result<Object, Unfinished> {
         questions::write(self, plugin, questions)
     }
@@ -132,5 +136,9 @@ impl Requester for Request {
         let mut result = tools::write(self, &name, finished, Lane::Task)?.members;
         result.insert("resultType".into(), "complete".into());
         Ok(result)
+    }
+
+    fn write_inner_result(&self, result: ToolResult) -> Object {
+        codec::tool_result(Revision::July2026, result, None)
     }
 }

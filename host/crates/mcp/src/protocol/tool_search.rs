@@ -9,6 +9,7 @@ use toolbay_core::catalog::schema::{Attempt, Leniency, Schema, Verdict};
 use toolbay_core::catalog::{CALL_TOOL, SEARCH_TOOLS, Section};
 use toolbay_core::model::{Definition, Lane, ToolResult, json, object};
 use toolbay_core::policy::apps;
+use toolbay_core::wording;
 
 pub fn definitions() -> [Definition; 2] {
     let search = json!({
@@ -58,7 +59,7 @@ pub async fn call(request: &Arc<Request>, name: &str, arguments: &str) -> Result
             match request.call(Target::ToolForModel { name: &name, arguments: &inner }).await {
                 Ok(finished) => tools::write(request, &name, finished, Lane::Call),
                 // The name is an argument here, and the model can correct an argument.
-                Err(_) => Ok(tools::error_result(request, tools::unknown(&name))),
+                Err(_) => Ok(tools::error_result(request, wording::unknown_tool(&name))),
             }
         }
     }

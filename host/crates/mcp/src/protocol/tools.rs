@@ -7,7 +7,6 @@ use toolbay_core::calls::{Finished, Reply, Target};
 use toolbay_core::catalog::{CALL_TOOL, SEARCH_TOOLS};
 use toolbay_core::model::{Content, Lane, Output, ToolResult};
 use toolbay_core::settings::ToolSearch;
-use toolbay_core::text::quoted;
 use toolbay_core::wording;
 
 pub async fn call(request: &Arc<Request>) -> Result<Body, Error> {
@@ -18,12 +17,8 @@ pub async fn call(request: &Arc<Request>) -> Result<Body, Error> {
     }
     match request.call(Target::Tool { name, arguments }).await {
         Ok(finished) => write(request, name, finished, Lane::Call),
-        Err(_) => Err(Error::invalid_params(unknown(name))),
+        Err(_) => Err(Error::invalid_params(wording::unknown_tool(name))),
     }
-}
-
-pub fn unknown(name: &str) -> String {
-    format!("Unknown tool: {}", quoted(name))
 }
 
 pub fn error_result(request: &Request, message: String) -> Body {

@@ -33,7 +33,7 @@ impl Additions {
 
 fn wrong_extra(why: impl Display) -> Fault {
     invalid(format!(
-        "its manifest's `extra` takes `tmp`, `runs`, and `requests` for `tcp`, `reveal` and `secret`: {why}"
+        "its manifest's `extra` takes `tmp`, `runs`, and `requests` for `tcp`, `calls`, `reveal` and `secret`: {why}"
     ))
 }
 
@@ -41,7 +41,7 @@ fn wrong_extra(why: impl Display) -> Fault {
 fn added(request: WrittenRequest) -> Result<AccessRequest> {
     let request = AccessRequest::from(request);
     match request.access {
-        Access::Tcp(_) | Access::Reveal(_) | Access::Secret { .. } => Ok(request),
+        Access::Tcp(_) | Access::Calls(_) | Access::Reveal(_) | Access::Secret { .. } => Ok(request),
         other => Err(wrong_extra(format!("it asks to {other}"))),
     }
 }

@@ -8,6 +8,7 @@ import { icon } from "../ui/icons.js";
 const KINDS = {
   net: { text: "Reach an origin", name: "Origin", example: "https://api.example.com" },
   tcp: { text: "Connect by TCP", name: "Host and port", example: "db.example.com:5432" },
+  calls: { text: "Call other tools", name: "Plugin, or plugin.tool", example: "files" },
   read: { text: "Read a folder", name: "Path that it sees", example: "/notes", value: "Folder on this machine" },
   write: { text: "Write to a folder", name: "Path that it sees", example: "/out", value: "Folder on this machine" },
   env: { text: "Have a variable", name: "Variable", example: "LANGUAGE", value: "Value" },
