@@ -1,14 +1,14 @@
 import { realpathSync } from "node:fs";
 import { isBuiltin } from "node:module";
-import { join, relative } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { LINES_PLACEHOLDER, esbuild, placeOf } from "./esbuild.mjs";
 import { bundleWithLayer } from "./node/layer.mjs";
 import { readSettings } from "./node/settings.mjs";
 import { bundleForWeb } from "./node/web.mjs";
 import { BuildError } from "./progress.mjs";
-import { TOOLCHAIN } from "./project.mjs";
+import { SDK, TOOLCHAIN } from "./project.mjs";
 
-/** @typedef {{ code: string, table: import("../src/component/traceback.ts").LineTable }} Bundle */
+/** @typedef {{ code: string, table: import("../src/component/traceback.ts").LineTable, callsTools: boolean }} Bundle */
 /** @typedef {import("./esbuild.mjs").Message} Message */
 /** @typedef {import("./esbuild.mjs").Output} Output */
 
@@ -90,6 +90,16 @@ function pack({ files, lines }) {
 }
 
 /**
+ * esbuild leaves out the functions of the SDK's `calls` unless the plugin, or one of its packages, uses them.
+ *
+ * @param {Output} output
+ */
+function callsTools({ code, inputs }) {
+  const file = realpathSync(join(SDK, "src/calls.ts"));
+  return code.split("\n").some((text, line) => text.includes("().calls.") && resolve(inputs[line] ?? "") === file);
+}
+
+/**
  * @param {"warning" | "error"} kind
  * @param {Message[]} messages
  */
@@ -111,5 +121,6 @@ export async function bundle(project, { warnings = true } = {}) {
   if (output.errors.length > 0) throw new BuildError(`${project.main} could not be bundled`);
 
   const table = lineTable(output);
-  return { code: withoutToolchain(output.code).replace(LINES_PLACEHOLDER, () => JSON.stringify(JSON.stringify(pack(table)))), table };
+  const code = withoutToolchain(output.code).replace(LINES_PLACEHOLDER, () => JSON.stringify(JSON.stringify(pack(table))));
+  return { code, table, callsTools: callsTools(output) };
 }

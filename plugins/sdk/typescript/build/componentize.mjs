@@ -99,5 +99,5 @@ export function describe(engine, bundle, out) {
 export async function componentize(engine, bundle, out) {
   const instance = start(engine, bundle);
   process.stderr.write(readable(instance.printed(), bundle.table));
-  writeFileSync(out, await toComponent(instance));
+  writeFileSync(out, await toComponent(instance, { callsTools: bundle.callsTools }));
 }

@@ -40,6 +40,11 @@ export interface Host {
     makeFolder(path: string): void;
     remove(path: string): void;
   };
+  calls: {
+    /** Takes and gives JSON. It is rejected with a `Failure` if the call has no result. */
+    call(tool: string, args: string, signal: AbortSignal | undefined): Promise<string>;
+    find(words: string, limit: number): string[];
+  };
   env(name: string): string | undefined;
   /** Writes an exception that the author did not expect to their log. */
   report(error: unknown): void;

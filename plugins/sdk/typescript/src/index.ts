@@ -1,6 +1,7 @@
 /** Write Toolbay plugins in TypeScript or JavaScript: a schema and a function are a tool. */
 
 export * as ask from "./ask.ts";
+export * as calls from "./calls.ts";
 export { Content, Contents, Message } from "./content.ts";
 export type { ContentOptions, ContentsOptions } from "./content.ts";
 export * as context from "./context.ts";

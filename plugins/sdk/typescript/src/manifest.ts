@@ -26,6 +26,8 @@ export type Access = { reason: string } & (
   | { secret: { origin: string; header: string; prefix?: string } }
   /** Puts a secret's real value into this environment variable, for what cannot be sent as a header. */
   | { reveal: string }
+  /** Lets the plugin call the tools of others: `PLUGIN`, `PLUGIN.TOOL`, or `*` for all. */
+  | { calls: string }
   | { allow: "sampling" | "roots" | "url-elicitation" | "apps" | "dynamic" }
 );
 
@@ -54,6 +56,7 @@ const KINDS: Record<string, Shape> = {
   allow: oneOf("sampling", "roots", "url-elicitation", "apps", "dynamic"),
   secret: fields({ origin: text, header: text, prefix: optional(text) }),
   reveal: text,
+  calls: text,
 };
 
 const request: Shape = (value, path) => {
@@ -98,11 +101,12 @@ export function manifest(version: string, plugin: PluginOptions, offer: wit.Offe
   const { instructions, options, access: requested, skills, cacheListsMs } = plugin;
   checkOptions({ instructions, options, access: requested, skills, cacheListsMs });
   const requests: wit.Manifest["requests"] = [];
-  const later: { reveal: string; reason: string }[] = [];
+  const later: Access[] = [];
   for (const request of requested ?? []) {
     const known = access(request);
     if (known) requests.push({ access: known, reason: request.reason });
     else if ("reveal" in request) later.push({ reveal: request.reveal, reason: request.reason });
+    else if ("calls" in request) later.push({ calls: request.calls, reason: request.reason });
   }
   const files = (skill: Skill): { path: string; payload: wit.Payload }[] => Object.entries(skill).map(([path, data]) => ({ path, payload: payload(data) }));
   return {

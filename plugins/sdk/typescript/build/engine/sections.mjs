@@ -1,7 +1,7 @@
 /** WebAssembly's binary format, as far as a snapshot and the linker need it. */
 
-export const SECTIONS = { custom: 0, memory: 5, global: 6, export: 7, start: 8, data: 11, dataCount: 12 };
-export const OPCODES = { end: 0x0b, i32Const: 0x41 };
+export const SECTIONS = { custom: 0, import: 2, function: 3, memory: 5, global: 6, export: 7, start: 8, code: 10, data: 11, dataCount: 12 };
+export const OPCODES = { unreachable: 0, end: 0x0b, i32Const: 0x41 };
 export const PAGE = 1 << 16;
 
 const HEADER = Buffer.from([0, 0x61, 0x73, 0x6d, 1, 0, 0, 0]);

@@ -1,9 +1,12 @@
 /** Makes a component that starts where an instance of the engine stands. */
 
 import { isOfWorld } from "./exports.mjs";
+import { withoutInterface } from "./imports.mjs";
 import { MOST_MEMORY } from "./instance.mjs";
 import { OPCODES, Reader, SECTIONS, assemble, constant, sized, split, vector, withMemory } from "./sections.mjs";
 import { wasmTools } from "./tools.mjs";
+
+const CALLS = "toolbay:calls/calls@1.0.0";
 
 /** A run of zeros is left out of the file if it fills a block. */
 const BLOCK = 4096;
@@ -51,8 +54,11 @@ function exportSection(body) {
   return vector(kept.flat());
 }
 
-/** @param {import("./instance.mjs").Instance} instance */
-export async function toComponent(instance) {
+/**
+ * @param {import("./instance.mjs").Instance} instance
+ * @param {{ callsTools?: boolean }} options A component that calls no tools also runs on a host from before `toolbay:calls`.
+ */
+export async function toComponent(instance, { callsTools = false } = {}) {
   instance.finish();
   const sections = split(withMemory(instance.engine, { size: instance.bytes.length, most: MOST_MEMORY })).flatMap(({ id, body }) => {
     if (id === SECTIONS.start || id === SECTIONS.dataCount) return [];
@@ -60,5 +66,5 @@ export async function toComponent(instance) {
     if (id === SECTIONS.export) return { id, body: exportSection(body) };
     return { id, body: id === SECTIONS.data ? dataSection(instance.bytes) : body };
   });
-  return (await wasmTools()).componentNew(assemble(sections), []);
+  return (await wasmTools()).componentNew(assemble(callsTools ? sections : withoutInterface(sections, CALLS)), []);
 }

@@ -5,6 +5,7 @@ import { getEnvironment } from "wasi:cli/environment@0.2.0";
 import { Failure } from "../failure.ts";
 import type { Host } from "../host.ts";
 import { files } from "./files.ts";
+import { innerCalls } from "./inner-calls.ts";
 import { traceback } from "./traceback.ts";
 
 /** The bindings throw a `store-error` as the `payload` of an error that does not repeat its sentence. */
@@ -30,6 +31,7 @@ export const realHost: Host = {
     keys: explained(store.keys),
   },
   files,
+  calls: innerCalls,
   env: (name) => getEnvironment().find(([key]) => key === name)?.[1],
   report: (error) => console.error(traceback(error)),
 };

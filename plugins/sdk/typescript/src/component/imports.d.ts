@@ -30,6 +30,16 @@ declare module "wasi:clocks/monotonic-clock@0.2.10" {
   export function subscribeDuration(nanoseconds: bigint): import("wasi:io/poll@0.2.10").Pollable;
 }
 
+declare module "toolbay:calls/calls@1.0.0" {
+  export interface Pending extends Disposable {
+    subscribe(): import("wasi:io/poll@0.2.10").Pollable;
+    finish(): string;
+  }
+
+  export function start(tool: string, args: string): Pending;
+  export function find(words: string, limit: number): string[];
+}
+
 declare module "toolbay:plugin/context@1.0.0" {
   const context: import("../host.ts").Host["context"];
   export = context;

@@ -10,11 +10,14 @@ import type { Outcome } from "../round.ts";
 import { Runtime } from "../runtime.ts";
 import { parseExact } from "../values/read.ts";
 import type * as wit from "../wit.ts";
+import { type InnerCall, type OtherTool, otherTools } from "./calls.ts";
 import { withEnvironment } from "./environment.ts";
 import { memoryFiles } from "./files.ts";
 import { admitArguments, admitPromptArguments, argumentsAsJson, errorResult, finishResult } from "./gate.ts";
 import { type Variables, match } from "./match.ts";
 import { memoryStore } from "./store.ts";
+
+export type { InnerCall, OtherTool };
 
 /** The host's limits on one call's rounds, and on the values of one completion. */
 const MOST_ROUNDS = 100;
@@ -31,6 +34,8 @@ export interface Setup {
   files?: Record<string, string | Uint8Array>;
   /** The client's answers by key, such as `{ action: "accept", content: { confirm: true } }`. */
   answers?: Record<string, JsonObject>;
+  /** The tools of other plugins, for `calls`, by the names that clients know. */
+  tools?: Record<string, OtherTool>;
   caller?: string;
   claims?: JsonObject;
   clientInfo?: JsonObject;
@@ -59,6 +64,8 @@ export class TestHost {
   readonly logs: { level: wit.Level; data: unknown }[] = [];
   readonly changedLists: wit.ListKind[] = [];
   readonly updatedResources: string[] = [];
+  /** The calls that the plugin has made of other plugins' tools. */
+  readonly innerCalls: InnerCall[] = [];
   /** The exceptions that would leave a traceback in the author's log. */
   readonly uncaught: unknown[] = [];
 
@@ -96,6 +103,7 @@ export class TestHost {
       },
       store: memoryStore(caller),
       files: memoryFiles(setup.files ?? {}),
+      calls: otherTools(() => setup.tools ?? {}, this.innerCalls),
       env: (name) => setup.env?.[name],
       report: (error) => void this.uncaught.push(error),
     };

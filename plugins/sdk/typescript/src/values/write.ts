@@ -14,9 +14,18 @@ const DEEPEST = 200;
 
 type Path = (string | number)[];
 
-function unwritable(path: Path, what: string): TypeError {
-  const place = path.length > 0 ? `The result's ${path.slice(0, 20).join(".")}` : "The result";
-  return new TypeError(`${place} is ${what}`);
+/** Its message speaks of a result. Whoever writes something else words it anew from the fields. */
+export class Unwritable extends TypeError {
+  /** The keys that lead to the value, with dots between them. */
+  readonly place: string;
+  readonly what: string;
+
+  constructor(path: Path, what: string) {
+    const place = path.slice(0, 20).join(".");
+    super(path.length > 0 ? `The result's ${place} is ${what}` : `The result is ${what}`);
+    this.place = place;
+    this.what = what;
+  }
 }
 
 /** Whether `JSON.stringify` has written all that the value holds. Calls are dear in the engine, so it makes few. */
@@ -36,9 +45,9 @@ function isOrdinary(value: object): boolean {
 function writeMembers(members: Iterable<[unknown, unknown]>, path: Path): string {
   const written = new Map<string, string>();
   for (const [key, member] of members) {
-    if (!["string", "number", "bigint"].includes(typeof key)) throw unwritable(path, "a Map with a key that is neither text nor a number");
+    if (!["string", "number", "bigint"].includes(typeof key)) throw new Unwritable(path, "a Map with a key that is neither text nor a number");
     const name = String(key);
-    if (written.has(name)) throw unwritable(path, `a Map with two keys that are written as "${name}"`);
+    if (written.has(name)) throw new Unwritable(path, `a Map with two keys that are written as "${name}"`);
     const text = write(member, [...path, name]);
     if (text !== undefined) written.set(name, `${JSON.stringify(name)}:${text}`);
   }
@@ -46,8 +55,8 @@ function writeMembers(members: Iterable<[unknown, unknown]>, path: Path): string
 }
 
 function writeObject(value: object, path: Path): string | undefined {
-  if (path.length > DEEPEST) throw unwritable(path, "nested too deeply, or contains itself");
-  if (value instanceof Date && Number.isNaN(value.getTime())) throw unwritable(path, "an invalid Date");
+  if (path.length > DEEPEST) throw new Unwritable(path, "nested too deeply, or contains itself");
+  if (value instanceof Date && Number.isNaN(value.getTime())) throw new Unwritable(path, "an invalid Date");
   if (value instanceof Uint8Array) return `"${toBase64(value)}"`;
   if (value instanceof ArrayBuffer) return `"${toBase64(new Uint8Array(value))}"`;
   if (value instanceof DataView) return `"${toBase64(new Uint8Array(value.buffer, value.byteOffset, value.byteLength))}"`;
@@ -65,9 +74,9 @@ function writeObject(value: object, path: Path): string | undefined {
 }
 
 function write(value: unknown, path: Path): string | undefined {
-  if (typeof value === "number" && !Number.isFinite(value)) throw unwritable(path, `${value}, which JSON cannot hold`);
+  if (typeof value === "number" && !Number.isFinite(value)) throw new Unwritable(path, `${value}, which JSON cannot hold`);
   if (typeof value === "bigint") {
-    if (value < SMALLEST || value > LARGEST) throw unwritable(path, "an integer of over 64 bits; return it as text");
+    if (value < SMALLEST || value > LARGEST) throw new Unwritable(path, "an integer of over 64 bits; return it as text");
     return String(value);
   }
   return typeof value === "object" && value !== null ? writeObject(value, path) : JSON.stringify(value);
