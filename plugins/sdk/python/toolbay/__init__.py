@@ -3,7 +3,7 @@
 Start with `Plugin`. `toolbay.testing` runs one without WebAssembly.
 """
 
-from . import ask, context, handles, http, notify, store
+from . import ask, calls, context, handles, http, notify, store
 from ._content import Content, Contents, Message
 from ._definitions import Changes, Prompt, PromptArgument, Resource, Tool
 from ._errors import Error, InvalidArguments, NotFound, ProtocolError
@@ -29,6 +29,7 @@ __all__ = [
     "Tool",
     "ToolResult",
     "ask",
+    "calls",
     "context",
     "continue_as_task",
     "handles",

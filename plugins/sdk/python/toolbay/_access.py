@@ -16,13 +16,14 @@ _SUBJECTS = {
     "env": "name",
     "secret": "origin",
     "reveal": "name",
+    "calls": "rule",
     "allow": "feature",
 }
 
 
 @dataclass
 class Request:
-    kind: Literal["read", "write", "net", "env", "secret", "allow", "tcp", "reveal"]
+    kind: Literal["read", "write", "net", "env", "secret", "allow", "tcp", "reveal", "calls"]
     subject: str
     reason: str
     header: str = ""
@@ -40,7 +41,7 @@ class Request:
     @property
     def is_extra(self) -> bool:
         """Whether the WIT has no case for it, so that it travels in the manifest's `extra`."""
-        return self.kind in ("tcp", "reveal")
+        return self.kind in ("tcp", "reveal", "calls")
 
 
 class Requests:
@@ -76,6 +77,10 @@ class Requests:
     def reveal(self, name: str, reason: str) -> None:
         """Asks to see a secret, such as a database's password, in the variable `name`."""
         self.made.append(Request("reveal", name, reason))
+
+    def calls(self, rule: str, reason: str) -> None:
+        """Asks to call the tools of other plugins: `PLUGIN`, `PLUGIN.TOOL`, or `*` for all."""
+        self.made.append(Request("calls", rule, reason))
 
     def allow(self, feature: Feature, reason: str) -> None:
         """Asks to use a feature that is off by default."""

@@ -18,6 +18,19 @@ def milliseconds(time: Duration) -> int:
     return round(min(max(seconds * 1000, 0), 2**63))
 
 
+class PendingCall(Protocol):
+    """A call of another plugin's tool that has been started."""
+
+    async def wait(self) -> None:
+        """Lets other tasks run until `finish` will not wait."""
+
+    def finish(self) -> str:
+        """Waits for the call, and returns MCP's `CallToolResult`."""
+
+    def close(self) -> None:
+        """Cancels the call, unless it has finished."""
+
+
 class Host(Protocol):
     """The imports of the WIT, with JSON as text and failures raised as `Error`."""
 
@@ -44,6 +57,9 @@ class Host(Protocol):
         self, scope: Scope, key: str, old: bytes | None, new: bytes, ttl_ms: int | None
     ) -> bool: ...
     def keys(self, scope: Scope, prefix: str, after: str | None) -> list[str]: ...
+
+    def start_call(self, tool: str, arguments: str) -> PendingCall: ...
+    def find_tools(self, words: str, limit: int) -> list[str]: ...
 
     def send(
         self, method: str, url: str, headers: Headers, body: bytes

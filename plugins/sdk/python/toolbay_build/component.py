@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from . import world
 from .project import ENTRY, SDK, BuildError, Project
 
 _PLUGIN_WIT = SDK.parents[2] / "wit"
@@ -47,7 +48,7 @@ def build(project: Project, toolchain: Path, extensions: dict[str, Path], output
         try:
             componentize_py.componentize(
                 wit_path=[_PLUGIN_WIT, SDK / "wit"],
-                worlds=["toolbay:python/python"],
+                worlds=[world.of(project)],
                 features=[],
                 all_features=False,
                 world_module=None,

@@ -8,8 +8,8 @@ from wit_world.imports import context, notify, store
 from wit_world.imports import toolbay_plugin_types as types
 
 from .._errors import Error
-from .._host import Headers, InputKind, Level, ListKind, Scope
-from . import http
+from .._host import Headers, InputKind, Level, ListKind, PendingCall, Scope
+from . import calls, http
 from .checked import optional_text, text
 
 T = TypeVar("T")
@@ -70,6 +70,12 @@ class Imports:
 
     def keys(self, scope: Scope, prefix: str, after: str | None) -> list[str]:
         return _stored(store.keys, scope, prefix, after)
+
+    def start_call(self, tool: str, arguments: str) -> PendingCall:
+        return calls.Pending(tool, arguments)
+
+    def find_tools(self, words: str, limit: int) -> list[str]:
+        return calls.find(words, limit)
 
     def send(
         self, method: str, url: str, headers: Headers, body: bytes

@@ -6,8 +6,10 @@ from typing import Any
 
 from .. import _json
 from .._errors import Error
-from .._host import Headers, InputKind, Level, ListKind, Scope
+from .._host import Headers, InputKind, Level, ListKind, PendingCall, Scope
 from ..http import Response
+from . import _other_tools
+from ._other_tools import OtherTool
 
 
 @dataclass
@@ -42,6 +44,8 @@ class StandIn:
         logs: Each message to the client's log, after its level.
         changed: Each list that was announced as changed.
         updated: Each URI that was announced as updated.
+        tools: Functions that stand in for the tools of other plugins, by name.
+        inner_calls: The name and the arguments of each call of such a tool.
     """
 
     options: dict[str, str] = field(default_factory=dict)
@@ -63,6 +67,9 @@ class StandIn:
     carried: str | None = None
     is_task: bool = True
     _scopes: dict[str | None, dict[str, tuple[bytes, float]]] = field(default_factory=dict)
+
+    tools: dict[str, OtherTool] = field(default_factory=dict)
+    inner_calls: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
 
     def client_info(self) -> str | None:
         return _json.dumps(self.client)
@@ -134,6 +141,13 @@ class StandIn:
         live = (key for key, (_, end) in self._entries(scope, prefix).items() if end > self.now)
         wanted = (key for key in live if key.startswith(prefix) and (after is None or key > after))
         return sorted(wanted)[:1000]
+
+    def start_call(self, tool: str, arguments: str) -> PendingCall:
+        self.inner_calls.append((tool, _json.loads(arguments)))
+        return _other_tools.FinishedCall(self.tools, tool, arguments)
+
+    def find_tools(self, words: str, limit: int) -> list[str]:
+        return _other_tools.find(self.tools, words, limit)
 
     def send(
         self, method: str, url: str, headers: Headers, body: bytes
