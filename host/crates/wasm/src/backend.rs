@@ -2,6 +2,7 @@
 
 use crate::code::Code;
 use crate::compiler::Compiled;
+use crate::files::KnownFolders;
 use crate::habit::Habit;
 use crate::instance::Instance;
 use crate::sandbox::Sandbox;
@@ -19,13 +20,20 @@ use toolbay_core::model::{Fault, Output, Stop};
 pub struct Guest {
     pub config: Arc<PluginConfig>,
     pub sandbox: Arc<Sandbox>,
+    pub folders: KnownFolders,
     habit: Habit,
     is_retired: AtomicBool,
 }
 
 impl Guest {
     pub fn new(config: Arc<PluginConfig>, sandbox: Arc<Sandbox>) -> Arc<Self> {
-        Arc::new(Self { config, sandbox, habit: Habit::default(), is_retired: AtomicBool::new(false) })
+        Arc::new(Self {
+            config,
+            sandbox,
+            folders: KnownFolders::default(),
+            habit: Habit::default(),
+            is_retired: AtomicBool::new(false),
+        })
     }
 
     pub fn is_retired(&self) -> bool {

@@ -1,19 +1,25 @@
 //! Granted folders. WASI confines the guest to them. This module mounts them, notes what is denied,
 //! and charges the plugin for the files that it holds open.
 
+#[cfg_attr(not(target_os = "linux"), path = "files/uncached.rs")]
+mod cached;
 mod listings;
 mod locks;
 #[cfg(unix)]
 mod modes;
+mod mounts;
+mod reads;
 mod streams;
 mod tmp;
 mod tmp_folders;
 mod writes;
 
+pub use mounts::{KnownFolders, mount};
 pub use tmp_folders::TmpFolders;
 
-use crate::state::{State, wasi_builder};
+use crate::state::State;
 use locks::{Locks, Place};
+use mounts::Mount;
 use std::fs::File;
 use std::sync::{Arc, Weak};
 use tmp::Tmp;
@@ -22,10 +28,8 @@ use toolbay_core::limits::Charge;
 use toolbay_core::model::{Denial, Fault, Limit};
 use toolbay_core::text::shortened;
 use wasmtime::component::{Linker, Resource};
-use wasmtime_wasi::FsPerms;
 use wasmtime_wasi::filesystem::WasiFilesystemView;
 use wasmtime_wasi::p2::FsResult;
-use wasmtime_wasi::p2::bindings::filesystem::preopens;
 use wasmtime_wasi::p2::bindings::filesystem::types::{
     Descriptor, DescriptorFlags, ErrorCode, Host, HostDescriptor, OpenFlags, PathFlags,
 };
@@ -35,7 +39,7 @@ type Returned<T> = wasmtime::Result<Result<T, ErrorCode>>;
 
 /// The descriptors that one instance holds.
 pub struct OpenFiles {
-    mounts: usize,
+    mounts: Vec<Mount>,
     opened: Vec<Opened>,
     charge: Charge,
     locks: Locks,
@@ -49,6 +53,7 @@ struct Opened {
     file: Weak<File>,
     place: Place,
     writes: bool,
+    is_local: bool,
 }
 
 impl OpenFiles {
@@ -56,7 +61,7 @@ impl OpenFiles {
         let mounts = config.settings.read.len() + config.settings.write.len();
         let charge = config.account.take_descriptors(mounts)?;
         Ok(Box::new(Self {
-            mounts,
+            mounts: Vec::new(),
             opened: Vec::new(),
             charge,
             locks: Locks::default(),
@@ -68,7 +73,7 @@ impl OpenFiles {
 
     fn charge_one_more(&mut self) -> Result<(), Fault> {
         self.opened.retain(|opened| opened.file.strong_count() > 0);
-        self.charge.resize(self.mounts + self.opened.len() + 1).map_err(|_| Limit::Descriptors.into())
+        self.charge.resize(self.mounts.len() + self.opened.len() + 1).map_err(|_| Limit::Descriptors.into())
     }
 }
 
@@ -104,60 +109,20 @@ impl State {
     }
 }
 
-/// Opening a folder on a dead mount never returns, so that too is left to the plugin's threads.
-pub async fn mount(state: &mut State) -> Result<(), Fault> {
-    let config = state.config().clone();
-    state.files = Some(OpenFiles::new(&config)?);
-    let mut builder = wasi_builder(&state.report);
-    let open = move || {
-        let settings = &config.settings;
-        for (folders, permissions) in [(&settings.read, FsPerms::ReadOnly), (&settings.write, FsPerms::ReadWrite)] {
-            for (mount, folder) in folders {
-                let unopened =
-                    |error| Fault::Unavailable(format!("the folder that it sees as {mount} cannot be opened: {error}"));
-                builder.preopened_dir(folder, mount, permissions).map_err(unopened)?;
-            }
-        }
-        Ok::<_, Fault>(builder.build())
-    };
-    let opened = tokio::task::spawn_blocking(open).await;
-    state.wasi = Some(opened.map_err(|error| Fault::Unavailable(error.to_string()))??);
-    Ok(())
-}
-
 type OpenAt = (Resource<Descriptor>, PathFlags, String, OpenFlags, DescriptorFlags);
 
 /// Each function here does what WASI's own does, between a charge and the note of a denial.
 pub fn add_to_linker(linker: &mut Linker<State>) -> wasmtime::Result<()> {
     linker.instance("wasi:filesystem/preopens@0.2.12")?.func_wrap_async("get-directories", |mut store, (): ()| {
-        Box::new(async move { Ok((list_mounts(store.data_mut()).await?,)) })
+        Box::new(async move { Ok((mounts::list(store.data_mut()).await?,)) })
     })?;
     let mut types = linker.instance("wasi:filesystem/types@0.2.12")?;
     types.func_wrap_async("[method]descriptor.open-at", |mut store, parameters: OpenAt| {
         Box::new(async move { Ok((open(store.data_mut(), parameters).await?,)) })
     })?;
     listings::wrap_listings(&mut types)?;
+    reads::wrap_reads(&mut types)?;
     writes::wrap_writes(&mut types)
-}
-
-/// `/tmp` is made here, so that a call that opens no file does not pay for it.
-async fn list_mounts(state: &mut State) -> wasmtime::Result<Vec<(Resource<Descriptor>, String)>> {
-    let mut mounts = preopens::Host::get_directories(&mut state.filesystem())?;
-    let is_granted = mounts.iter().any(|(_, mount)| mount.trim_end_matches('/') == tmp::MOUNT);
-    if is_granted || !state.config().manifest.tmp {
-        return Ok(mounts);
-    }
-    let guest = state.guest().clone();
-    let files = match &mut state.files {
-        Some(files) => files,
-        none => none.insert(OpenFiles::new(&guest.config)?),
-    };
-    let tmp = match &mut files.tmp {
-        Some(tmp) => tmp,
-        none => none.insert(Tmp::create(guest).await?),
-    };
-    mounts.push((state.table.push(tmp.root())?, tmp::MOUNT.into()));
-    Ok(mounts)
 }
 
 async fn open(state: &mut State, (folder, follow, path, how, flags): OpenAt) -> Returned<Resource<Descriptor>> {
@@ -170,8 +135,18 @@ async fn open(state: &mut State, (folder, follow, path, how, flags): OpenAt) -> 
     let tmp = state.tmp_around(&folder)?;
     let place = Place::of(state.file_of(&folder)?, &path);
     let shown = shortened(&path, 200).into_owned();
-    let opened = state.filesystem().open_at(folder, follow, path, how, flags).await;
-    let opened = state.returned(opened)?;
+    let (opened, is_local) = match reads::open_at_once(state, &folder, (follow, &path), (how, flags)) {
+        Some(opened) => (Ok(state.table.push(opened)?), true),
+        None => {
+            let local_folder = state.local_folder(&folder).map(|folder| folder.dir.clone());
+            let opened = state.filesystem().open_at(folder, follow, path, how, flags).await;
+            let opened = state.returned(opened)?;
+            let file = opened.as_ref().ok().map(|opened| state.file_of(opened)).transpose()?;
+            let is_local =
+                file.zip(local_folder).is_some_and(|(file, folder)| cached::is_on_same_device(file, &folder));
+            (opened, is_local)
+        }
+    };
     match &opened {
         Ok(descriptor) => {
             locks::note_log_opened(state, &shown);
@@ -180,7 +155,7 @@ async fn open(state: &mut State, (folder, follow, path, how, flags): OpenAt) -> 
                 tmp.note_opened(file.clone());
             }
             if let Some(files) = &mut state.files {
-                files.opened.push(Opened { file, place, writes: flags.contains(DescriptorFlags::WRITE) });
+                files.opened.push(Opened { file, place, writes: flags.contains(DescriptorFlags::WRITE), is_local });
                 #[cfg(unix)]
                 if how.contains(OpenFlags::CREATE) {
                     files.drafts.note(place);

@@ -81,6 +81,11 @@ impl State {
         }
     }
 
+    /// Whether a wait for the disk would hold up only this plugin.
+    pub fn is_on_own_threads(&self) -> bool {
+        self.report.is_heavy.load(Relaxed)
+    }
+
     pub fn guest(&self) -> &Arc<Guest> {
         &self.limiter.guest
     }
