@@ -28,6 +28,7 @@
 
 pub mod ask;
 mod bindings;
+pub mod calls;
 mod content;
 pub mod context;
 mod definitions;

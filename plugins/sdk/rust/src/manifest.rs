@@ -112,6 +112,12 @@ impl Manifest {
         self
     }
 
+    /// Asks to [call](crate::calls) the tools of a `PLUGIN`, one tool as `PLUGIN.TOOL`, or with `*` any tool.
+    pub fn calls(mut self, tools: &str, reason: &str) -> Self {
+        self.1.requests.push(json!({ "calls": tools, "reason": reason }));
+        self
+    }
+
     /// Asks for the real value of a secret, such as a database's password, in this environment variable.
     pub fn reveal(mut self, variable: &str, reason: &str) -> Self {
         self.1.requests.push(json!({ "reveal": variable, "reason": reason }));

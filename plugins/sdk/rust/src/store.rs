@@ -49,6 +49,21 @@ impl Store {
         host::set(self.scope, key, json::write(value)?.as_bytes(), self.ttl_ms).map_err(failed)
     }
 
+    /// The value under `key`, as the bytes that were stored.
+    pub fn get_bytes(self, key: &str) -> Result<Option<Vec<u8>>> {
+        host::get(self.scope, key).map_err(failed)
+    }
+
+    /// Stores bytes as they are, and not as JSON.
+    pub fn set_bytes(self, key: &str, value: &[u8]) -> Result<()> {
+        host::set(self.scope, key, value, self.ttl_ms).map_err(failed)
+    }
+
+    /// Stores a value unless the key has one, atomically. Returns whether it has stored it.
+    pub fn set_if_absent<T: Serialize + ?Sized>(self, key: &str, value: &T) -> Result<bool> {
+        host::swap(self.scope, key, None, Some(json::write(value)?.as_bytes()), self.ttl_ms).map_err(failed)
+    }
+
     /// Removes an entry, if there is one.
     pub fn delete(self, key: &str) -> Result<()> {
         host::delete(self.scope, key).map_err(failed)

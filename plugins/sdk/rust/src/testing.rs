@@ -1,6 +1,6 @@
 //! A stand-in for the host, so that `cargo test` runs a plugin's functions without WebAssembly.
 //!
-//! Each test thread starts with an empty store, no options, no answers and no server.
+//! Each test thread starts with an empty store, no options, no answers, no server and no other tools.
 
 pub(crate) mod host;
 
@@ -16,6 +16,7 @@ use std::time::Instant;
 const MOST_ROUNDS: usize = 100;
 
 type Server = Rc<dyn Fn(&http::Request) -> http::Response>;
+type OtherTool = Rc<dyn Fn(Value) -> Value>;
 
 /// What the rounds of one request have gathered.
 #[derive(Default)]
@@ -31,6 +32,8 @@ struct StandIn {
     answers: BTreeMap<String, String>,
     entries: BTreeMap<(u8, String), (Vec<u8>, Option<Instant>)>,
     server: Option<Server>,
+    /// By name, each with its definition.
+    tools: BTreeMap<String, (Value, OtherTool)>,
     /// Absent while a function is called directly, when it has every answer at once.
     carried: Option<Carried>,
 }
@@ -51,6 +54,13 @@ pub fn set_answer(key: &str, answer: Value) {
 /// Answers the plugin's HTTP requests. Each step of a redirect is a request of its own.
 pub fn set_server(server: impl Fn(&http::Request) -> http::Response + 'static) {
     HOST.with_borrow_mut(|host| host.server = Some(Rc::new(server)));
+}
+
+/// Adds a tool for the plugin to [call](crate::calls). Its definition needs a `name`, and `run` turns
+/// its arguments into MCP's `CallToolResult`.
+pub fn set_tool(definition: Value, run: impl Fn(Value) -> Value + 'static) {
+    let name = definition["name"].as_str().unwrap_or_default().to_owned();
+    HOST.with_borrow_mut(|host| host.tools.insert(name, (definition, Rc::new(run))));
 }
 
 pub(crate) fn server() -> Result<Server> {

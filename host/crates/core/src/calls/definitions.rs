@@ -5,7 +5,8 @@ use super::{Asking, Finished, Job, Pipeline, Requester};
 use crate::catalog::schema::Schema;
 use crate::catalog::{DynamicChanges, Entry, Plugin, Tool, check};
 use crate::model::{
-    Caller, Carried, Client, Failure, Fault, InputRequest, Level, Object, Operation, Output, Refusal, Stop, ToolResult, Unfinished,
+    Caller, Carried, Client, Failure, Fault, InputRequest, Level, Object, Operation, Output, Refusal, Stop, ToolResult,
+    Unfinished,
 };
 use crate::policy::View;
 use futures_util::future::BoxFuture;

@@ -130,9 +130,14 @@ impl Nest {
         if arguments.len() > server.message_size.bytes() {
             return Err(format!("Arguments may have {} (`message_size` under [server])", server.message_size));
         }
+        let extent = json::measure(arguments.as_bytes());
         let most = server.argument_elements;
-        if arguments.len() > most && json::measure(arguments.as_bytes()).elements > most {
+        if extent.elements > most {
             return Err(format!("Arguments may have {most} elements (`argument_elements` under [server])"));
+        }
+        let deepest = server.message_depth;
+        if extent.depth > deepest {
+            return Err(format!("Arguments may be {deepest} levels deep (`message_depth` under [server])"));
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! What the pipeline needs from whoever makes a call. The protocol layer answers for a client's request.
 
-use super::{Finished, Nest};
 use super::tasks::TaskError;
+use super::{Finished, Nest};
 use crate::catalog::Tool;
 use crate::config::PluginConfig;
 use crate::events::RequestInfo;

@@ -198,10 +198,8 @@ impl fmt::Display for Access {
             Self::Tcp(endpoint) => write!(f, "connect to {}, and send what Toolbay cannot check", visible(endpoint)),
             Self::Reveal(name) => write!(f, "see the real value of a secret, in the variable {}", visible(name)),
             Self::Calls(rule) if rule == "*" => f.write_str("call the tools of every plugin, as its caller"),
-            Self::Calls(rule) => match rule.split_once('.') {
-                Some((plugin, tool)) => write!(f, "call the tool {} of {}, as its caller", quoted(tool), visible(plugin)),
-                None => write!(f, "call the tools of {}, as its caller", visible(rule)),
-            },
+            Self::Calls(rule) if rule.contains('.') => write!(f, "call {}, as its caller", visible(rule)),
+            Self::Calls(plugin) => write!(f, "call the tools of {}, as its caller", visible(plugin)),
             Self::Raise(Raise::MemoryMib(mib)) => write!(f, "use {mib} MiB (memory)"),
             Self::Raise(Raise::HttpRequests(count)) => write!(f, "make {count} requests in a call (http_requests)"),
             Self::Secret { origin, header, stand_in: Some(variable), .. } => write!(

@@ -72,7 +72,7 @@ impl PluginSettings {
             && old.env.iter().all(|(name, value)| self.env.get(name) == Some(value))
             && old.secret.iter().all(|secret| self.secret.contains(secret))
             && old.allow.iter().all(|feature| self.allows(*feature))
-            && old.calls.iter().all(|rule| self.calls.iter().any(|granted| granted.covers(rule)))
+            && old.calls.iter().all(|rule| self.calls.iter().any(|granted| granted.is_for_all() || granted == rule))
             && (self.unconfined || !old.unconfined)
     }
 

@@ -36,6 +36,34 @@ pub mod context {
     }
 }
 
+pub mod calls {
+    use crate::testing::HOST;
+
+    #[derive(Debug)]
+    pub struct Pending(Result<String, String>);
+
+    impl Pending {
+        pub fn finish(&self) -> Result<String, String> {
+            self.0.clone()
+        }
+    }
+
+    pub fn start(tool: &str, arguments: &str) -> Pending {
+        let Some((_, run)) = HOST.with_borrow(|host| host.tools.get(tool).cloned()) else {
+            return Pending(Err(format!("Unknown tool: {tool:?}")));
+        };
+        Pending(Ok(run(crate::json::read(arguments).unwrap_or_default()).to_string()))
+    }
+
+    /// The host ranks its matches, and this only filters.
+    pub fn find(words: &str, limit: u32) -> Vec<String> {
+        let all: Vec<_> = HOST.with_borrow(|host| host.tools.values().map(|(tool, _)| tool.to_string()).collect());
+        let matches =
+            |tool: &String| words.trim().is_empty() || words.split_whitespace().any(|word| tool.contains(word));
+        all.into_iter().filter(matches).take(limit as usize).collect()
+    }
+}
+
 pub mod notify {
     use crate::notify::{Level, List};
 
