@@ -1,9 +1,15 @@
 //! Search and read a folder of Markdown and text.
 
+mod index;
 mod library;
+mod outline;
 mod ranking;
+mod segment;
+mod snippet;
 mod words;
 
+use library::Library;
+use outline::Outline;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -19,6 +25,7 @@ struct Hit {
     title: String,
     url: String,
     /// The heading above the best passage.
+    #[serde(skip_serializing_if = "Option::is_none")]
     section: Option<String>,
     /// The start of the best passage.
     snippet: String,
@@ -48,6 +55,10 @@ fn mime_type(id: &str) -> &'static str {
     if library::is_markdown(id) { "text/markdown" } else { "text/plain" }
 }
 
+fn ids() -> Result<Vec<String>> {
+    Ok(Library::open()?.list()?.into_iter().map(|document| document.id).collect())
+}
+
 /// Searches the documents and returns the best matches first. Read one with `fetch`.
 #[tool(title = "Search documents", read_only, open_world = false)]
 fn search(
@@ -57,14 +68,13 @@ fn search(
     #[schemars(range(min = 1, max = 100))]
     limit: Option<usize>,
 ) -> Result<Json<Hits>> {
-    let mut search = ranking::Search::new(query).ok_or_else(|| Error::invalid("The query has no words."))?;
-    for id in library::ids()? {
-        // One unreadable file must not end the search; `fetch` says what is wrong with it.
-        if let Ok(text) = library::read(&id) {
-            search.add(id, &text);
-        }
+    let terms = ranking::terms_of(query);
+    if terms.is_empty() {
+        return Err(Error::invalid("The query has no words."));
     }
-    let hits = search.best(limit.unwrap_or(10)).map(|found| Hit {
+    let library = Library::open()?;
+    let found = ranking::search(&terms, &library.list()?, &|document| library.text_of(document), limit.unwrap_or(10));
+    let hits = found.into_iter().map(|found| Hit {
         url: uri(&found.id),
         id: found.id,
         title: found.title,
@@ -82,13 +92,14 @@ fn fetch(
     /// The character to start at, from `next_offset`.
     offset: Option<usize>,
 ) -> Result<Json<Page>> {
-    let (whole, offset) = (library::read(&id)?, offset.unwrap_or(0));
+    let whole = Library::open()?.read(&id)?;
+    let offset = offset.unwrap_or(0);
     let length = whole.chars().count();
     if offset > length {
         return Err(Error::invalid(format!("{id} has only {length} characters.")));
     }
     Ok(Json(Page {
-        title: library::title(&id, &whole),
+        title: Outline::of(&id, &whole).title,
         url: uri(&id),
         text: whole.chars().skip(offset).take(PAGE).collect(),
         next_offset: Some(offset + PAGE).filter(|next| *next < length),
@@ -99,17 +110,18 @@ fn fetch(
 /// A document, by its path.
 #[resource(uri = "docs:///{+path}", title = "Document", list = documents)]
 fn document(path: &str) -> Result<Contents> {
-    Ok(Contents::text(library::read(path)?).mime_type(mime_type(path)))
+    Ok(Contents::text(Library::open()?.read(path)?).mime_type(mime_type(path)))
 }
 
 fn documents() -> Result<Vec<Resource>> {
-    Ok(library::ids()?.iter().map(|id| Resource::new(uri(id), id).mime_type(mime_type(id))).collect())
+    Ok(ids()?.iter().map(|id| Resource::new(uri(id), id).mime_type(mime_type(id))).collect())
 }
 
 /// Paths that start with what was typed, and then those that hold it.
 #[completer(of = document, argument = "path")]
 fn complete_path(typed: &str, _: &Others) -> Result<Vec<String>> {
-    let (mut ids, typed) = (library::ids()?, typed.to_lowercase());
+    let mut ids = ids()?;
+    let typed = typed.to_lowercase();
     ids.retain(|id| id.to_lowercase().contains(&typed));
     ids.sort_by_key(|id| !id.to_lowercase().starts_with(&typed));
     Ok(ids)

@@ -1,11 +1,30 @@
 //! The documents in the granted folder. A document's id is its path there.
 
-use std::fs;
-use std::mem::replace;
+use folders::{ErrorCode, Folder, Kind, Status, join};
 use toolbay_sdk::{Error, Result};
 
 pub const ROOT: &str = "/docs";
 const LARGEST: u64 = 16 << 20;
+
+pub struct Library(Folder);
+
+/// A document as the folder lists it.
+pub struct Listed {
+    pub id: String,
+    pub status: Status,
+}
+
+pub enum Unread {
+    TooLarge,
+    Failed(folders::Error),
+}
+
+impl Unread {
+    /// Whether it will be so again, for as long as the file stays as it is.
+    pub fn is_lasting(&self) -> bool {
+        matches!(self, Self::TooLarge | Self::Failed(folders::Error(ErrorCode::Access)))
+    }
+}
 
 fn has_extension(id: &str, extensions: &[&str]) -> bool {
     id.rsplit_once('.').is_some_and(|(_, own)| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
@@ -21,76 +40,73 @@ fn is_document(id: &str) -> bool {
         && id.split('/').all(|part| !part.is_empty() && !part.starts_with('.'))
 }
 
-/// Every id, in order. Links to folders are not followed, since they may loop.
-pub fn ids() -> Result<Vec<String>> {
-    let (mut ids, mut folders) = (Vec::new(), vec![String::new()]);
-    while let Some(folder) = folders.pop() {
-        let entries = match fs::read_dir(format!("{ROOT}/{folder}")) {
-            Err(error) if folder.is_empty() => {
-                return Err(Error::new(format!("The documents cannot be read: {error}")));
+fn unreadable(why: impl std::fmt::Display) -> Error {
+    Error::new(format!("The documents in {ROOT} cannot be read: {why}"))
+}
+
+/// The text with no byte order mark, and with the same line ends whichever editor saved it.
+fn decode(bytes: &[u8]) -> String {
+    let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() }
+}
+
+impl Library {
+    pub fn open() -> Result<Self> {
+        let granted = folders::granted().into_iter().find(|(_, mount)| mount.trim_end_matches('/') == ROOT);
+        granted.map(|(folder, _)| Self(folder)).ok_or_else(|| unreadable("no folder is granted"))
+    }
+
+    /// Every document, in the order of their ids. Links to folders are not followed, since they may loop.
+    pub fn list(&self) -> Result<Vec<Listed>> {
+        let mut listed = Vec::new();
+        let mut paths = list_folder(&self.0, "", &self.0, &mut listed).map_err(unreadable)?;
+        while let Some(path) = paths.pop() {
+            let within = self.0.folder(&path).and_then(|folder| list_folder(&self.0, &path, &folder, &mut listed));
+            paths.extend(within.unwrap_or_default());
+        }
+        listed.sort_unstable_by(|a, b| a.id.cmp(&b.id));
+        Ok(listed)
+    }
+
+    pub fn text_of(&self, Listed { id, status }: &Listed) -> Result<String, Unread> {
+        if status.size > LARGEST {
+            return Err(Unread::TooLarge);
+        }
+        let bytes = self.0.open(id).and_then(|file| file.read(0, status.size as usize));
+        Ok(decode(&bytes.map_err(Unread::Failed)?))
+    }
+
+    pub fn read(&self, id: &str) -> Result<String> {
+        let status = is_document(id).then(|| self.0.status(id).ok()).flatten();
+        let status = status.filter(|status| status.kind == Kind::RegularFile);
+        let status =
+            status.ok_or_else(|| Error::not_found(format!("There is no document {id:?}; `search` gives the ids.")))?;
+        self.text_of(&Listed { id: id.into(), status }).map_err(|why| match why {
+            Unread::TooLarge => Error::new(format!("{id} is larger than {} MiB.", LARGEST >> 20)),
+            Unread::Failed(error) => Error::new(format!("{id} cannot be read: {error}.")),
+        })
+    }
+}
+
+/// Adds the documents of one folder to `listed`, and returns the paths of the folders within it.
+fn list_folder(root: &Folder, path: &str, folder: &Folder, listed: &mut Vec<Listed>) -> folders::Result<Vec<String>> {
+    let mut within = Vec::new();
+    for entry in folder.entries()? {
+        if entry.kind == Kind::Directory {
+            if !entry.name.starts_with('.') && entry.name != "node_modules" {
+                within.push(join(path, &entry.name));
             }
-            entries => entries.into_iter().flatten().flatten(),
-        };
-        for entry in entries {
-            let Ok(name) = entry.file_name().into_string() else { continue };
-            let id = format!("{folder}{name}");
-            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                ids.extend(is_document(&id).then_some(id));
-            } else if !name.starts_with('.') && name != "node_modules" {
-                folders.push(id + "/");
+        } else if is_document(&entry.name) {
+            let id = join(path, &entry.name);
+            // A link may lead anywhere within the granted folder.
+            let status =
+                if entry.kind == Kind::SymbolicLink { root.status(&id) } else { folder.own_status(&entry.name) };
+            if let Ok(status @ Status { kind: Kind::RegularFile, .. }) = status {
+                listed.push(Listed { id, status });
             }
         }
     }
-    ids.sort();
-    Ok(ids)
-}
-
-pub fn read(id: &str) -> Result<String> {
-    use std::io::Read;
-    let unknown = || match fs::metadata(ROOT) {
-        Ok(_) => Error::not_found(format!("There is no document {id:?}; `search` gives the ids.")),
-        Err(error) => Error::new(format!("The documents cannot be read: {error}")),
-    };
-    let file = is_document(id).then(|| fs::File::open(format!("{ROOT}/{id}")).ok()).flatten().ok_or_else(unknown)?;
-    let mut bytes = Vec::with_capacity(1 << 16);
-    if file.take(LARGEST + 1).read_to_end(&mut bytes)? as u64 > LARGEST {
-        return Err(Error::new(format!("{id} is larger than {} MiB.", LARGEST >> 20)));
-    }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
-}
-
-pub struct Section<'a> {
-    pub heading: Option<&'a str>,
-    pub body: &'a str,
-}
-
-/// Splits Markdown at its headings. A `#` in a fenced block is no heading.
-pub fn sections<'a>(id: &str, text: &'a str) -> impl Iterator<Item = Section<'a>> + use<'a> {
-    let lines = if is_markdown(id) { text } else { "" }.split_inclusive('\n');
-    let (mut at, mut fenced) = (0, false);
-    let headings = lines.filter_map(move |line| {
-        at += line.len();
-        fenced ^= line.trim_start().starts_with("```") || line.starts_with("~~~");
-        let marked = line.trim_start_matches('\u{feff}').strip_prefix('#')?.trim_start_matches('#');
-        marked.strip_prefix(' ').filter(|_| !fenced).map(|title| (Some(title.trim()), at - line.len()..at))
-    });
-    let (mut heading, mut start) = (None, 0);
-    headings.chain([(None, text.len()..text.len())]).map(move |(next, line)| Section {
-        heading: replace(&mut heading, next),
-        body: &text[replace(&mut start, line.end)..line.start],
-    })
-}
-
-/// The front matter's `title`, or else the first heading, or else the file's name.
-pub fn title(id: &str, text: &str) -> String {
-    let front_matter =
-        text.strip_prefix("---").and_then(|rest| rest.split_once("\n---")).map_or("", |(block, _)| block);
-    let declared = front_matter
-        .lines()
-        .find_map(|line| line.strip_prefix("title:"))
-        .map(|title| title.trim().trim_matches(['"', '\'']));
-    let heading = || sections(id, text).find_map(|section| section.heading);
-    declared.or_else(heading).or(id.rsplit('/').next()).unwrap_or(id).into()
+    Ok(within)
 }
 
 #[cfg(test)]
@@ -98,17 +114,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn titles_come_from_front_matter_headings_or_names() {
-        assert_eq!(title("a.md", "---\ntitle: \"Declared\"\n---\n# Heading\n"), "Declared");
-        assert_eq!(title("a.md", "```sh\n# comment\n```\r\n## Heading\r\n"), "Heading");
-        assert_eq!(title("sub/a.txt", "# not Markdown\n"), "a.txt");
-    }
-
-    #[test]
     fn ids_cannot_leave_the_folder_or_name_hidden_files() {
         for id in ["../a.md", "/a.md", "a/../b.md", ".git/a.md", "key.pem"] {
             assert!(!is_document(id), "{id}");
         }
         assert!(is_document("Guides/First steps.MD"));
+    }
+
+    #[test]
+    fn a_file_has_the_same_text_however_it_was_saved() {
+        let utf_16: Vec<u8> = "\u{feff}é\r\nb".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in ["é\nb".as_bytes(), "\u{feff}é\r\nb".as_bytes(), "é\rb".as_bytes(), &utf_16] {
+            assert_eq!(decode(bytes), "é\nb");
+        }
     }
 }

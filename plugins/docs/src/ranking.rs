@@ -1,38 +1,16 @@
-//! BM25 over whole documents, in one pass and with no index, so that results are never stale.
+//! BM25 over whole documents, and then the best passage of each that is returned.
 
-use crate::library::{self, Section};
-use crate::words;
-use std::cmp::Reverse;
+use crate::index::{Index, Reader};
+use crate::library::Listed;
+use crate::outline::Section;
+use crate::segment::{self, OUTLINES, Posting};
+use crate::snippet;
+use crate::words::{self, Use};
 
 const MOST_TERMS: usize = 32;
-const SNIPPET: usize = 240;
-/// A word counts this many times in a title or a path, and in a heading.
-const TITLE_WEIGHT: f64 = 4.0;
-const HEADING_WEIGHT: f64 = 3.0;
-
-pub struct Search {
-    terms: Vec<String>,
-    documents: usize,
-    bytes: usize,
-    matches: Vec<Match>,
-}
-
-struct Match {
-    id: String,
-    title: String,
-    bytes: usize,
-    counts: Vec<f64>,
-    passages: Vec<Passage>,
-}
-
-/// A section that matches.
-#[derive(Default)]
-struct Passage {
-    heading: Option<String>,
-    /// Enough of the paragraph with the most terms to make a snippet of.
-    excerpt: String,
-    counts: Vec<f64>,
-}
+/// BM25's `k1` and `b`.
+const SATURATION: f64 = 1.2;
+const LENGTH_PENALTY: f64 = 0.75;
 
 pub struct Found {
     pub id: String,
@@ -41,99 +19,126 @@ pub struct Found {
     pub snippet: String,
 }
 
-impl Search {
-    /// `None` if the query has no words.
-    pub fn new(query: &str) -> Option<Self> {
-        let mut terms: Vec<String> =
-            words::all(&query.to_lowercase()).take(MOST_TERMS).map(|word| words::stem(word).into()).collect();
-        terms.sort();
-        terms.dedup();
-        (!terms.is_empty()).then_some(Self { terms, documents: 0, bytes: 0, matches: Vec::new() })
-    }
+/// A posting of one of the query's terms.
+struct Occurrence {
+    group: usize,
+    term: usize,
+    posting: Posting,
+}
 
-    /// Adds each term's occurrences to `counts`, and returns where each term that occurs does so first.
-    fn count(&self, text: &str, weight: f64, counts: &mut [f64]) -> Vec<usize> {
-        let lower = text.to_lowercase();
-        let first = |(term, count): (&String, &mut f64)| words::find(&lower, term).inspect(|_| *count += weight).min();
-        self.terms.iter().zip(counts).filter_map(first).collect()
-    }
+fn is_in_same_document(a: &Occurrence, b: &Occurrence) -> bool {
+    a.group == b.group && a.posting.document == b.posting.document
+}
 
-    fn passage(&self, Section { heading, body }: Section) -> Passage {
-        let mut counts = vec![0.0; self.terms.len()];
-        self.count(heading.unwrap_or_default(), HEADING_WEIGHT, &mut counts);
-        let paragraphs = body.split("\n\n").filter(|paragraph| !paragraph.trim().is_empty());
-        let counted = paragraphs.map(|paragraph| (paragraph, self.count(paragraph, 1.0, &mut counts)));
-        let (best, firsts) = counted.min_by_key(|(_, firsts)| Reverse(firsts.len())).unwrap_or_default();
-        let first = firsts.into_iter().min().unwrap_or(0);
-        let around =
-            best.floor_char_boundary(first.saturating_sub(2 * SNIPPET))..best.floor_char_boundary(first + 5 * SNIPPET);
-        Passage { heading: heading.map(String::from), excerpt: best[around].into(), counts }
-    }
+/// Empty if the query has no words.
+pub fn terms_of(query: &str) -> Vec<String> {
+    let mut terms: Vec<_> =
+        words::all(query).flat_map(|(_, word)| words::terms_of(word, Use::Query)).take(MOST_TERMS).collect();
+    terms.sort();
+    terms.dedup();
+    terms
+}
 
-    /// From a little before the first term.
-    fn snippet(&self, excerpt: &str) -> String {
-        let is_term = |word: &str| {
-            let lower = word.to_lowercase();
-            self.terms.iter().any(|term| words::find(&lower, term).next().is_some())
-        };
-        let start = excerpt.split_whitespace().position(is_term).unwrap_or(0).saturating_sub(12);
-        let text = excerpt.split_whitespace().skip(start).take(SNIPPET / 2).collect::<Vec<_>>().join(" ");
-        let (before, after) = (if start > 0 { "…" } else { "" }, if text.chars().count() > SNIPPET { "…" } else { "" });
-        format!("{before}{}{after}", text.chars().take(SNIPPET).collect::<String>())
-    }
-
-    pub fn add(&mut self, id: String, text: &str) {
-        let (title, zeros) = (library::title(&id, text), vec![0.0; self.terms.len()]);
-        let mut found = Match { bytes: text.len(), counts: zeros.clone(), passages: Vec::new(), id, title };
-        self.count(&format!("{} {}", found.id, found.title), TITLE_WEIGHT, &mut found.counts);
-        for passage in library::sections(&found.id, text).map(|section| self.passage(section)) {
-            found.counts.iter_mut().zip(&passage.counts).for_each(|(total, count)| *total += count);
-            if passage.counts != zeros || found.passages.is_empty() && !passage.excerpt.is_empty() {
-                found.passages.push(passage);
-            }
-        }
-        self.documents += 1;
-        self.bytes += found.bytes;
-        self.matches.extend((found.counts != zeros).then_some(found));
-    }
-
-    pub fn best(mut self, limit: usize) -> impl Iterator<Item = Found> {
-        let rarity = |term: usize| {
-            let having = self.matches.iter().filter(|found| found.counts[term] > 0.0).count() as f64;
-            (1.0 + (self.documents as f64 - having + 0.5) / (having + 0.5)).ln()
-        };
-        let rarities: Vec<f64> = (0..self.terms.len()).map(rarity).collect();
-        let score = move |counts: &[f64], length: f64| -> f64 {
-            counts
-                .iter()
-                .zip(&rarities)
-                .map(|(count, rarity)| rarity * count / (count + 1.2 * (0.25 + 0.75 * length)))
-                .sum()
-        };
-        let usual = (self.bytes as f64 / self.documents as f64).max(1.0);
-        let of_document = |found: &Match| score(&found.counts, found.bytes as f64 / usual);
-        self.matches.sort_by(|a, b| of_document(b).total_cmp(&of_document(a)));
-        std::mem::take(&mut self.matches).into_iter().take(limit).map(move |found| {
-            let by_score = |a: &Passage, b: &Passage| score(&a.counts, 1.0).total_cmp(&score(&b.counts, 1.0));
-            let passage = found.passages.into_iter().rev().max_by(by_score).unwrap_or_default();
-            Found {
-                id: found.id,
-                title: found.title,
-                section: passage.heading,
-                snippet: self.snippet(&passage.excerpt),
-            }
+pub fn search(terms: &[String], listed: &[Listed], read: &Reader, limit: usize) -> Vec<Found> {
+    let mut index = Index::new(listed, read);
+    let (occurrences, rarities) = look_up(terms, &mut index, listed.len());
+    let usual_size = listed.iter().map(|document| document.status.size as f64).sum::<f64>() / listed.len() as f64;
+    let mut ranked: Vec<_> = occurrences
+        .chunk_by(is_in_same_document)
+        .map(|within| {
+            let document = index.groups[within[0].group].documents[within[0].posting.document as usize];
+            (score(within, &rarities, document.status.size as f64 / usual_size.max(1.0)), document, within)
         })
+        .collect();
+    ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.id.cmp(&b.1.id)));
+
+    let describe = |(_, document, within): (f64, &Listed, &[Occurrence])| {
+        let outlines = index.part(within[0].group, OUTLINES, &[]);
+        let outline = segment::outline_in(outlines, within[0].posting.document as usize)?;
+        let text = read(document).ok()?;
+        let (section, place) = best_passage(within, &rarities, &outline.sections, &text)?;
+        let snippet = snippet::around(text.get(section.body.clone()).unwrap_or_default(), place);
+        Some(Found { id: document.id.clone(), section: section.heading.clone(), title: outline.title, snippet })
+    };
+    ranked.into_iter().filter_map(describe).take(limit).collect()
+}
+
+/// Every occurrence, in the order of the documents and their sections, and how rare each term is.
+fn look_up(terms: &[String], index: &mut Index, documents: usize) -> (Vec<Occurrence>, Vec<f64>) {
+    let wanted: Vec<_> = terms.iter().map(|term| segment::shard_of(term)).chain([OUTLINES]).collect();
+    let mut occurrences = Vec::new();
+    let mut having = vec![0; terms.len()];
+    for group in 0..index.groups.len() {
+        let start = occurrences.len();
+        for (term, text) in terms.iter().enumerate() {
+            let postings = segment::postings_in(index.part(group, wanted[term], &wanted), text);
+            having[term] += postings.chunk_by(|a, b| a.document == b.document).count();
+            occurrences.extend(postings.into_iter().map(|posting| Occurrence { group, term, posting }));
+        }
+        occurrences[start..].sort_by_key(|found| (found.posting.document, found.posting.section));
+        index.groups[group].keep_only(OUTLINES);
     }
+    let rarity = |having: usize| (1.0 + ((documents - having) as f64 + 0.5) / (having as f64 + 0.5)).ln();
+    (occurrences, having.into_iter().map(rarity).collect())
+}
+
+/// `length` is that of the text, where 1 is the usual.
+fn score(occurrences: &[Occurrence], rarities: &[f64], length: f64) -> f64 {
+    let mut weights = [0.0; MOST_TERMS];
+    for found in occurrences {
+        weights[found.term] += f64::from(found.posting.weight);
+    }
+    let damping = SATURATION * (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length);
+    rarities.iter().zip(weights).map(|(rarity, weight)| rarity * weight / (weight + damping)).sum()
+}
+
+/// The section that matches best, and the byte of its body at which its rarest term stands.
+fn best_passage<'a>(
+    within: &[Occurrence],
+    rarities: &[f64],
+    sections: &'a [Section],
+    text: &str,
+) -> Option<(&'a Section, usize)> {
+    let of_sections =
+        within.chunk_by(|a, b| a.posting.section == b.posting.section).filter(|of| of[0].posting.section > 0);
+    let Some(best) = of_sections.rev().max_by(|a, b| score(a, rarities, 1.0).total_cmp(&score(b, rarities, 1.0)))
+    else {
+        // Only the title or the path matches.
+        let has_text = |section: &&Section| text.get(section.body.clone()).is_some_and(|body| !body.trim().is_empty());
+        return Some((sections.iter().find(has_text).or(sections.first())?, 0));
+    };
+    let in_body = best.iter().filter(|found| found.posting.place > 0);
+    let rarest = in_body.max_by(|a, b| rarities[a.term].total_cmp(&rarities[b.term]));
+    let place = rarest.map_or(0, |found| found.posting.place as usize - 1);
+    Some((sections.get(best[0].posting.section as usize - 1)?, place))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use folders::{Kind, Status};
+    use std::cell::Cell;
+    use std::time::{Duration, SystemTime};
+    use toolbay_sdk::store;
+
+    /// Also returns how many files it has read. A file's time follows from its text, unless it is given.
+    fn find_at(query: &str, documents: &[(&str, &str)], time: Option<Duration>) -> (Vec<Found>, usize) {
+        let list = |(id, text): &(&str, &str)| {
+            let changed = time.unwrap_or(Duration::from_nanos(segment::hash_of(text) >> 8));
+            let size = text.len() as u64;
+            let status = Status { kind: Kind::RegularFile, size, accessed: changed, modified: changed, changed };
+            Listed { id: (*id).into(), status }
+        };
+        let reads = Cell::new(0);
+        let read = |wanted: &Listed| {
+            reads.set(reads.get() + 1);
+            Ok(documents.iter().find(|(id, _)| *id == wanted.id).unwrap().1.to_owned())
+        };
+        (search(&terms_of(query), &documents.iter().map(list).collect::<Vec<_>>(), &read, 10), reads.get())
+    }
 
     fn find(query: &str, documents: &[(&str, &str)]) -> Vec<Found> {
-        let mut search = Search::new(query).unwrap();
-        documents.iter().for_each(|(id, text)| search.add((*id).into(), text));
-        search.best(10).collect()
+        find_at(query, documents, None).0
     }
 
     #[test]
@@ -147,18 +152,35 @@ mod tests {
         let found = find("the limits", &documents);
         assert_eq!(found.iter().map(|found| &*found.id).collect::<Vec<_>>(), ["b.md", "a.md", "c.md"]);
         assert_eq!((found[0].section.as_deref(), &*found[0].snippet), (Some("Quotas"), "The store is limited."));
-    }
-
-    #[test]
-    fn the_snippet_of_a_long_paragraph_shows_the_term() {
-        let text = format!("{}needle {}", "héy ".repeat(2000), "après ".repeat(2000));
-        let snippet = &find("needle", &[("a.txt", &text)])[0].snippet;
-        assert!(snippet.starts_with("…héy") && snippet.contains("héy needle après") && snippet.ends_with('…'));
+        assert_eq!(find("d", &documents)[0].snippet, "Unrelated.");
     }
 
     #[test]
     fn other_scripts_are_found() {
         assert_eq!(find("ÜBER", &[("a.txt", "über alles"), ("b.txt", "unter")]).len(), 1);
         assert_eq!(find("文档", &[("a.txt", "这是文档内容"), ("b.txt", "别的")]).len(), 1);
+    }
+
+    #[test]
+    fn a_change_has_only_its_own_group_read_again_and_leaves_nothing_stale_in_the_store() {
+        let ids: Vec<_> = (0..200).map(|number| format!("{number}.txt")).collect();
+        let filler = " ".repeat(30_000);
+        let mut documents: Vec<_> = ids.iter().map(|id| (id.as_str(), filler.as_str())).collect();
+        assert_eq!(find_at("needle", &documents, None).1, 200);
+        assert_eq!(find_at("other", &documents, None).1, 0);
+        let keys = store::plugin().keys("").unwrap().len();
+
+        documents[7].1 = "A needle.";
+        let (found, reads) = find_at("needle", &documents, None);
+        assert_eq!(found[0].id, "7.txt");
+        assert!((2..100).contains(&reads), "{reads}");
+        assert_eq!(store::plugin().keys("").unwrap().len(), keys);
+    }
+
+    #[test]
+    fn a_file_that_is_written_twice_in_one_tick_is_not_taken_for_unchanged() {
+        let this_second = Some(Duration::from_secs(SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() + 1));
+        assert_eq!(find_at("new", &[("a.txt", "old")], this_second).0.len(), 0);
+        assert_eq!(find_at("new", &[("a.txt", "new")], this_second).0.len(), 1);
     }
 }

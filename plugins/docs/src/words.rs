@@ -1,71 +1,96 @@
-//! What counts as a word, and as the same word. All text here is in lower case.
+//! What counts as a word, and as the same word. A word's terms are what the index knows it by.
 
 use rust_stemmers::{Algorithm, Stemmer};
-use std::borrow::Cow;
+use unicode_normalization::UnicodeNormalization;
+use unicode_segmentation::UnicodeSegmentation;
 
-/// Scripts without spaces, from the CJK radicals on, have a word for each character.
-fn joins(character: char) -> bool {
-    character.is_alphanumeric() && !('\u{2e80}'..'\u{ac00}').contains(&character)
+/// Anything longer is data, such as a picture in Base64.
+const LONGEST_WORD: usize = 200;
+/// Unicode keeps `toolbay.toml` and `read_file` whole, and people search for their parts.
+const JOINERS: [char; 7] = ['.', '_', '\'', '’', ':', ',', ';'];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Use {
+    Document,
+    Query,
 }
 
-/// The word that starts at this byte, if one does.
-fn starting_at(text: &str, at: usize) -> Option<&str> {
-    let (before, rest) = text.split_at(at);
-    let first = rest.chars().next().filter(|first| first.is_alphanumeric())?;
-    match (joins(first), before.ends_with(joins)) {
-        (false, _) => Some(&rest[..first.len_utf8()]),
-        (true, false) => rest.split(|character| !joins(character)).next(),
-        (true, true) => None,
+/// Each word, with the byte at which it starts. In Chinese, each character is one.
+pub fn all(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    // The library is several times as fast on a text that is all ASCII, as most single lines are.
+    let mut next_line = 0;
+    let words = text.split_inclusive('\n').flat_map(move |line| {
+        let start = next_line;
+        next_line += line.len();
+        line.unicode_word_indices().map(move |(at, word)| (start + at, word))
+    });
+    words.filter(|(_, word)| word.len() <= LONGEST_WORD)
+}
+
+/// Korean adds its particles to a word, and Japanese writes several loanwords as one.
+fn is_found_by_pairs(character: &char) -> bool {
+    matches!(character, '\u{ac00}'..='\u{d7a3}' | '\u{30a1}'..='\u{30ff}')
+}
+
+pub fn terms_of(word: &str, used_in: Use) -> Vec<String> {
+    let folded: Vec<char> = word.nfkc().flat_map(char::to_lowercase).collect();
+    let parts = folded.split(|character| JOINERS.contains(character));
+    let mut terms = Vec::new();
+    for run in parts.flat_map(|part| part.chunk_by(|a, b| is_found_by_pairs(a) == is_found_by_pairs(b))) {
+        if !is_found_by_pairs(&run[0]) {
+            terms.push(stem(&String::from_iter(run)));
+            continue;
+        }
+        if used_in == Use::Document || run.len() == 1 {
+            terms.push(run[0].to_string());
+        }
+        terms.extend(run.windows(2).map(String::from_iter));
     }
-}
-
-pub fn all(text: &str) -> impl Iterator<Item = &str> {
-    text.char_indices().filter_map(|(at, _)| starting_at(text, at))
+    terms
 }
 
 /// The English stem, by which `limits`, `limited` and `limiting` all find `limit`.
-pub fn stem(word: &str) -> Cow<'_, str> {
-    Stemmer::create(Algorithm::English).stem(word)
-}
-
-/// How every word with this stem starts. A stem may end in letters that its words lack, as `queri`
-/// does for `query` and `die` for `dying`.
-fn shared_start(stem: &str) -> &str {
-    let start = stem.strip_suffix("ie").or_else(|| stem.strip_suffix(['e', 'i', 'l', 'y']));
-    start.filter(|start| !start.is_empty()).unwrap_or(stem)
-}
-
-/// Where the words are that are `term`, or have it as their stem. Stemming is slow, so only the
-/// words that start as they must are stemmed.
-pub fn find(text: &str, term: &str) -> impl Iterator<Item = usize> {
-    let places = text.match_indices(shared_start(term)).map(|(at, _)| at);
-    places.filter(move |&at| starting_at(text, at).is_some_and(|word| word == term || stem(word) == term))
+fn stem(word: &str) -> String {
+    Stemmer::create(Algorithm::English).stem(word).into()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn terms(text: &str, used_in: Use) -> Vec<String> {
+        all(text).flat_map(|(_, word)| terms_of(word, used_in)).collect()
+    }
+
+    fn finds(query: &str, text: &str) -> bool {
+        terms(query, Use::Query).iter().all(|term| terms(text, Use::Document).contains(term))
+    }
+
     #[test]
     fn only_whole_words_are_found() {
-        assert_eq!(find("limits unlimited limitless (limit)", "limit").collect::<Vec<_>>(), [0, 28]);
-        assert_eq!(all("用wasm的 a-b").collect::<Vec<_>>(), ["用", "wasm", "的", "a", "b"]);
+        assert!(finds("limit", "(Limits)") && !finds("limit", "unlimited limitless"));
+        assert_eq!(terms("用wasm的 a-b\nc.d_e", Use::Query), ["用", "wasm", "的", "a", "b", "c", "d", "e"]);
+        assert_eq!(all("é\n  b").collect::<Vec<_>>(), [(0, "é"), (5, "b")]);
     }
 
     #[test]
     fn each_form_of_a_word_finds_the_others() {
-        for forms in ["query queries", "run running", "hope hoping", "die dying", "sky skies", "possible possibility"] {
-            for word in all(forms) {
-                assert_eq!(find(forms, &stem(word)).count(), 2, "{word}");
-            }
+        for (one, other) in [("query", "queries"), ("run", "running"), ("café", "cafe\u{301}"), ("ＡＰＩ", "api")] {
+            assert!(finds(one, other) && finds(other, one), "{one}");
         }
     }
 
     #[test]
-    fn any_word_is_found_by_its_own_stem() {
-        let prose = include_str!("lib.rs").to_lowercase();
-        for word in all(&prose).chain(["y", "eye", "lily", "über", "文"]) {
-            assert_eq!(find(word, &stem(word)).next(), Some(0), "{word}");
+    fn a_word_is_found_where_its_language_joins_it_to_others() {
+        for (query, text) in [
+            ("도서관", "도서관은"),
+            ("책", "책을"),
+            ("api", "API를"),
+            ("データ", "データベースを"),
+            ("हिन्दी", "यह हिन्दी है"),
+        ] {
+            assert!(finds(query, text), "{query}");
         }
+        assert!(!finds("도서관", "도시는"));
     }
 }
