@@ -27,6 +27,7 @@ mod restore;
 mod rollback;
 mod search;
 mod serve;
+pub mod shipped;
 mod terminal;
 
 use crate::telemetry::log::{Format, Log};

@@ -1,5 +1,6 @@
 //! Makes the parts of a host, and hands each what it uses.
 
+use crate::cli::shipped::ShippedPlugins;
 use crate::telemetry::Telemetry;
 use anyhow::{Context, Result, ensure};
 use futures_util::FutureExt;
@@ -231,6 +232,7 @@ impl Wired {
             store: self.store.clone(),
             intake: self.intake.clone(),
             servers: self.servers.clone(),
+            shipped: Arc::new(ShippedPlugins(self.paths.clone())),
             logins: self.logins.clone(),
             history: self.history.clone(),
             approvals: self.approvals.clone(),

@@ -1,6 +1,6 @@
 //! `toolbay install`.
 
-use super::{Place, converter, terminal};
+use super::{Place, converter, shipped, terminal};
 use crate::wiring::{Needs, Wired};
 use crate::{refusal, sentences};
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -13,9 +13,10 @@ use toolbay_core::kind::{Conversion, Program, ServerSource};
 use toolbay_core::paths;
 use toolbay_core::text::visible;
 
-/// Install a server, a remote server, an API or a component, and grant it nothing
+/// Install a plugin that ships with Toolbay, a server, a remote server, an API or a component, and grant it nothing
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
+  toolbay install files            Or code, docs, notes, sqlite or web, which ship with Toolbay
   toolbay install npm:@modelcontextprotocol/server-github
   toolbay install npm:@modelcontextprotocol/server-filesystem --name files -- /notes
   toolbay install npm:@modelcontextprotocol/server-filesystem --sandbox wasm -- /notes
@@ -119,7 +120,7 @@ async fn source_of(reference: &str, given: ServerSource, host: &Wired) -> Result
         terminal::print(&visible(&format!("{} {} is {}.{status}", entry.name, entry.version, server.program)))?;
         return Ok((Source::Server(server), entry.plugin_name()));
     }
-    let source = match Source::parse(reference, &std::env::current_dir()?)? {
+    let source = match shipped::parse_source(reference, &std::env::current_dir()?)? {
         Source::Server(server) => Source::Server(ServerSource { program: server.program, ..given }),
         Source::Converted(Conversion { server, .. }) => {
             bail!("to convert a package, write `toolbay install {} --sandbox wasm`", server.program)

@@ -109,7 +109,7 @@ fn single(word: &str, base: &Path) -> Result<Source> {
         None if is_document(word) && !word.starts_with("openapi:") => "openapi:",
         None => "",
     };
-    let source = Source::parse(&format!("{prefix}{word}"), base)?;
+    let source = crate::cli::shipped::parse_source(&format!("{prefix}{word}"), base)?;
     ensure!(!matches!(source, Source::Converted(_)), "to convert a package, paste it as npm:PACKAGE and ask for that");
     Ok(source)
 }

@@ -45,7 +45,7 @@ pub use remove::Removed;
 pub use review::{Baseline, Rename, Review};
 pub use rollback::RolledBack;
 pub use settle::{Absent, Operator, Unattended};
-pub use source::{Download, OnDownload, Source};
+pub use source::{Download, OnDownload, Shipped, Source};
 pub use warnings::Warning;
 
 use crate::approvals::{self, Approvals, Decision};
@@ -68,6 +68,7 @@ pub struct Admin {
     pub store: Arc<Store>,
     pub intake: Arc<Intake>,
     pub servers: Arc<dyn Servers>,
+    pub shipped: Arc<dyn Shipped>,
     pub logins: Arc<Logins>,
     pub history: Arc<History>,
     pub approvals: Arc<Approvals>,

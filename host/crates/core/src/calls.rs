@@ -34,7 +34,9 @@ use crate::egress::CallEgress;
 use crate::events::Observer;
 use crate::lifecycle::Lifecycle;
 use crate::limits::{Admission, Charge, Limits, Turn};
-use crate::model::{CallId, Carried, Denial, Denials, Failure, Object, Operation, Output, Refusal, TaskSupport, Unfinished};
+use crate::model::{
+    CallId, Carried, Denial, Denials, Failure, Object, Operation, Output, Refusal, TaskSupport, Unfinished,
+};
 use crate::notices::Notices;
 use crate::policy;
 use crate::store::Store;
@@ -114,7 +116,12 @@ impl Pipeline {
         Ok(self.call_resolved(requester, entry, operation).await)
     }
 
-    async fn call_resolved(self: &Arc<Self>, requester: Arc<dyn Requester>, entry: Entry, operation: Operation) -> Finished {
+    async fn call_resolved(
+        self: &Arc<Self>,
+        requester: Arc<dyn Requester>,
+        entry: Entry,
+        operation: Operation,
+    ) -> Finished {
         let mut job = Job::new(self, requester.clone(), entry.clone(), operation);
         let mut denials = Vec::new();
         let result = match job.admit().await {

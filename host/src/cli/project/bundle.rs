@@ -1,5 +1,5 @@
-//! The WIT, the SDKs and the templates that are built into this program. The SDKs are on no
-//! registry, so each project gets its copy from here.
+//! The WIT, the SDKs, the templates and the sources of the plugins that ship, which are built into this
+//! program. The SDKs are on no registry, so each project gets its copy from here.
 
 use super::{Language, work_folder};
 use anyhow::{Context, Result};
@@ -55,11 +55,23 @@ fn files_of(language: Language) -> impl Iterator<Item = &'static (&'static str, 
     FILES.iter().filter(move |(path, _)| path.starts_with("wit/") || path.starts_with(&sdk))
 }
 
+/// It changes with any of the files.
+fn id_of(files: impl Iterator<Item = &'static (&'static str, &'static str)>) -> String {
+    let contents: String = files.flat_map(|(path, text)| [*path, *text]).collect();
+    sha256(contents.as_bytes())[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub fn id_of_all() -> String {
+    id_of(FILES.iter())
+}
+
+pub fn write_all(root: &Path) -> Result<()> {
+    FILES.iter().try_for_each(|(path, text)| write(root, &root.join(path), text))
+}
+
 /// The folder of a copy that belongs to no project. It is named for its contents, and appears whole.
 pub fn shared_sdk(language: Language, toolchains: &Path) -> Result<PathBuf> {
-    let contents: String = files_of(language).flat_map(|(path, text)| [*path, *text]).collect();
-    let id: String = sha256(contents.as_bytes())[..8].iter().map(|byte| format!("{byte:02x}")).collect();
-    let folder = toolchains.join(format!("sdk-{}-{id}", language.name()));
+    let folder = toolchains.join(format!("sdk-{}-{}", language.name(), id_of(files_of(language))));
     if !folder.exists() {
         let draft = DraftFolder::within(toolchains)?;
         let copy = draft.path().join("sdk");

@@ -14,7 +14,8 @@ use crate::settings::edit::{Change, Lock};
 use crate::settings::{PluginSettings, Settings};
 use anyhow::{Context, ensure};
 
-const GRANT_KEYS: [&str; 10] = ["read", "write", "net", "tcp", "private_net", "env", "secret", "allow", "calls", "unconfined"];
+const GRANT_KEYS: [&str; 10] =
+    ["read", "write", "net", "tcp", "private_net", "env", "secret", "allow", "calls", "unconfined"];
 
 /// What a grant would write, for the operator to agree to as a whole. Dropping it changes nothing.
 pub struct Proposal {

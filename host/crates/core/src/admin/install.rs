@@ -265,9 +265,13 @@ impl Admin {
         let mut fetched = fetched.with_context(|| match source {
             Source::Converted(conversion) => format!("cannot convert {}", conversion.server.program),
             Source::Server(_) => format!("cannot install {source}"),
+            Source::Shipped(name) => format!("cannot install {name}"),
             _ => format!("cannot fetch {source}"),
         })?;
         let check = |digest: Digest| match expected {
+            Some(expected) if digest != expected && matches!(source, Source::Shipped(_)) => bail!(
+                "{source} has the digest {digest} in this copy of Toolbay, not {expected}; `toolbay install {source} --name {name}` takes it"
+            ),
             Some(expected) if digest != expected => bail!("{source} has the digest {digest}, not {expected}"),
             _ => Ok(()),
         };

@@ -39,10 +39,11 @@ fn narrow_change(access: &Access) -> Result<Change> {
             ("net", rule.to_string())
         }
         Access::Tcp(text) => ("tcp", Endpoint::try_from(text.clone()).map_err(anyhow::Error::msg)?.to_string()),
-        Access::Calls(text) => match CallRule::try_from(text.clone()).map_err(anyhow::Error::msg)? {
-            rule @ CallRule::Tool { .. } => ("calls", rule.to_string()),
-            rule => bail!("{rule} would allow more than was denied; review the plugin to grant that"),
-        },
+        Access::Calls(text) => {
+            let rule = CallRule::try_from(text.clone()).map_err(anyhow::Error::msg)?;
+            ensure!(text.contains('.'), "{rule} would allow more than was denied; review the plugin to grant that");
+            ("calls", rule.to_string())
+        }
         Access::Allow(feature) => ("allow", feature.to_string()),
         _ => bail!("this needs a value; review the plugin to give it one"),
     };
@@ -60,11 +61,7 @@ impl Admin {
         let accepted = accepted.with_context(|| {
             format!("{name} has been replaced or removed since that call; if it is denied again, allow that call")
         })?;
-        let is_granted = match access {
-            Access::Calls(rule) => rule.split_once('.').is_some_and(|(plugin, tool)| before.may_call(plugin, tool)),
-            _ => before.satisfies(&accepted.manifest, access),
-        };
-        ensure!(!is_granted, "{name} may {access} already; call it again");
+        ensure!(!before.satisfies(&accepted.manifest, access), "{name} may {access} already; call it again");
         let known_warnings = warnings::of(name, &accepted.manifest, &editor.settings()?);
         editor.apply(narrow_change(access)?);
         // Grants without a pin are the operator's own choice, which stands.

@@ -149,7 +149,9 @@ impl Settling<'_> {
             Access::Read(mount) => self.folder(&request, "read", mount)?,
             Access::Write(mount) => self.folder(&request, "write", mount)?,
             Access::Env(name) => self.variable(&request, name)?,
-            Access::Net(_) | Access::Tcp(_) | Access::Allow(_) | Access::Calls(_) | Access::Raise(_) => self.yes_or_no(&request)?,
+            Access::Net(_) | Access::Tcp(_) | Access::Allow(_) | Access::Calls(_) | Access::Raise(_) => {
+                self.yes_or_no(&request)?
+            }
             Access::Secret { .. } => return self.sent_secret(&request),
             Access::Reveal(variable) => return self.revealed_secret(&request, variable),
         }
@@ -252,7 +254,7 @@ impl Settling<'_> {
             Access::Reveal(name) => self.remove_from("secret", &settings.secret, |secret| secret.is_revealed_in(name)),
             Access::Calls(asked) => {
                 let Ok(asked) = CallRule::try_from(asked.clone()) else { return };
-                self.remove_from("calls", &settings.calls, |granted| asked.covers(granted));
+                self.remove_from("calls", &settings.calls, |granted| asked.includes(granted));
             }
             Access::Raise(_) => {}
         }

@@ -10,6 +10,7 @@ use crate::signature::{self, LARGEST_BUNDLE};
 use crate::text::quoted;
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
+use futures_util::future::BoxFuture;
 use futures_util::{Stream, StreamExt};
 use http_body_util::{BodyExt, Limited};
 use oci_client::Reference;
@@ -23,7 +24,17 @@ pub const STALL: Duration = Duration::from_secs(60);
 /// Before a package, in the `source` of a component that was made of it.
 const CONVERTED: &str = "wasm:";
 
+/// Before the name of a plugin that ships with Toolbay.
+const SHIPPED: &str = "shipped:";
+
+/// The plugins that ship with the program.
+pub trait Shipped: Send + Sync {
+    /// It may have to build the component first.
+    fn component<'a>(&'a self, name: &'a str) -> BoxFuture<'a, Result<Vec<u8>>>;
+}
+
 pub enum Source {
+    Shipped(String),
     File(PathBuf),
     /// A file that was handed over whole, with its name. It cannot be fetched again.
     Upload(String, Bytes),
@@ -75,6 +86,9 @@ pub type OnDownload<'a> = dyn Fn(Download) + Sync + 'a;
 impl Source {
     /// A relative path is taken from `base`.
     pub fn parse(text: &str, base: &Path) -> Result<Self> {
+        if let Some(name) = text.strip_prefix(SHIPPED) {
+            return Ok(Self::Shipped(name.into()));
+        }
         if let Some(program) = Program::parse(text) {
             return Ok(Self::Server(ServerSource { program, ..ServerSource::default() }));
         }
@@ -162,7 +176,7 @@ impl Source {
     pub fn name(&self) -> String {
         let last = match self {
             Self::File(path) => path.file_name().and_then(|name| name.to_str()),
-            Self::Upload(file_name, _) => Some(file_name.as_str()),
+            Self::Upload(name, _) | Self::Shipped(name) => Some(name.as_str()),
             Self::Web(url) => url.path().rsplit('/').next(),
             Self::Registry(reference) => reference.repository().rsplit('/').next(),
             Self::Server(server) | Self::Converted(Conversion { server, .. }) => return server.program.plugin_name(),
@@ -215,6 +229,7 @@ impl Admin {
         let wasm = match source {
             Source::File(path) => read_plugin_file(path, settings.component_size)?,
             Source::Upload(_, bytes) => bytes.to_vec(),
+            Source::Shipped(name) => self.shipped.component(name).await?,
             Source::Registry(reference) => return oci::pull(reference, settings, on_download).await,
             Source::Server(server) => {
                 let fetched = self.servers.fetch(name, server, plugin).await?;
@@ -284,6 +299,7 @@ impl std::fmt::Display for Source {
         match self {
             Self::File(path) => path.display().fmt(f),
             Self::Upload(file_name, _) => f.write_str(file_name),
+            Self::Shipped(name) => write!(f, "{SHIPPED}{name}"),
             Self::Web(url) => url.fmt(f),
             Self::Registry(reference) => write!(f, "oci://{reference}"),
             Self::Server(server) => server.program.fmt(f),

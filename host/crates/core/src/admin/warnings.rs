@@ -33,7 +33,8 @@ pub fn of(name: &str, manifest: &Manifest, all: &Settings) -> Vec<Warning> {
         manifest.requests.iter().map(|request| settings.spelled_out(manifest, &request.access)).collect();
     // A server cannot ask, so most of its grants are the operator's own choice.
     if manifest.kind == PluginKind::Component {
-        warnings.extend(settings.grants().into_iter().filter(|grant| !is_among(grant, &asked)).map(Warning::Unrequested));
+        warnings
+            .extend(settings.grants().into_iter().filter(|grant| !is_among(grant, &asked)).map(Warning::Unrequested));
     }
 
     let public_only = Filter::new(&PluginSettings::default(), 0);
@@ -81,7 +82,7 @@ fn is_among(grant: &Access, asked: &[Access]) -> bool {
         _ => None,
     };
     match rule_of(grant) {
-        Some(granted) => asked.iter().filter_map(rule_of).any(|asked| asked.covers(&granted)),
+        Some(granted) => asked.iter().filter_map(rule_of).any(|asked| asked.includes(&granted)),
         None => asked.contains(grant),
     }
 }

@@ -115,12 +115,20 @@ impl Running {
     }
 
     fn position(&self, need: &Need) -> Option<usize> {
-        self.0.iter().position(|runs| runs.plugin == need.plugin && runs.caller == need.caller && runs.depth == need.depth)
+        self.0
+            .iter()
+            .position(|runs| runs.plugin == need.plugin && runs.caller == need.caller && runs.depth == need.depth)
     }
 
     fn add(&mut self, need: &Need) {
         let at = self.position(need).unwrap_or_else(|| {
-            self.0.push(Runs { plugin: need.plugin.clone(), caller: need.caller.clone(), depth: need.depth, calls: 0, slots: 0 });
+            self.0.push(Runs {
+                plugin: need.plugin.clone(),
+                caller: need.caller.clone(),
+                depth: need.depth,
+                calls: 0,
+                slots: 0,
+            });
             self.0.len() - 1
         });
         self.0[at].calls += 1;
@@ -278,7 +286,8 @@ mod tests {
     async fn a_call_never_waits_for_a_slot_that_its_callers_hold() {
         let admission = Admission::new(1, 10);
         let at = |plugin: &str, depth, makes_calls| {
-            let need = Need { plugin: plugin.into(), caller: Holder::Unshared, slots: 1, concurrency: 1, depth, makes_calls };
+            let need =
+                Need { plugin: plugin.into(), caller: Holder::Unshared, slots: 1, concurrency: 1, depth, makes_calls };
             admission.enter(need, Duration::from_hours(1)).now_or_never()
         };
         let nested: Vec<_> = (0..=DEEPEST_CALL).map(|depth| at("a", depth, true).unwrap().ok().unwrap()).collect();

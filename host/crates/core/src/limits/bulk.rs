@@ -43,7 +43,8 @@ impl Bulk {
     }
 
     async fn wait(&self, caller: Holder) -> Option<Turn> {
-        let need = Need { plugin: Arc::default(), caller, slots: 1, concurrency: self.width, depth: 0, makes_calls: false };
+        let need =
+            Need { plugin: Arc::default(), caller, slots: 1, concurrency: self.width, depth: 0, makes_calls: false };
         let slot = self.line.enter(need, LONGEST_WAIT).await.ok()?;
         // Between two turns, the thread looks at its sockets and serves what is waiting.
         tokio::task::yield_now().await;

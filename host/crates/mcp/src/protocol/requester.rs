@@ -9,7 +9,9 @@ use toolbay_core::calls::{Asking, Finished, Requester};
 use toolbay_core::catalog::{CALL_TOOL, Tool};
 use toolbay_core::config::PluginConfig;
 use toolbay_core::events::RequestInfo;
-use toolbay_core::model::{Caller, Client, Failure, InputRequest, Lane, Level, Object, Refusal, ToolResult, Unfinished};
+use toolbay_core::model::{
+    Caller, Client, Failure, InputRequest, Lane, Level, Object, Refusal, ToolResult, Unfinished,
+};
 
 impl Requester for Request {
     fn caller(&self) -> &Arc<Caller> {
