@@ -174,8 +174,13 @@ async fn run_command(command: Command, place: Place) -> Result<ExitCode> {
 
 fn run(cli: Cli) -> Result<ExitCode> {
     let mut paths = Paths::new(cli.dir.as_deref(), None)?;
-    if let Command::Dev(args) = &cli.command {
-        args.redirect(&mut paths)?;
+    let project = match &cli.command {
+        Command::Dev(args) => Some(args.project()),
+        Command::Call(args) => args.project.as_deref(),
+        _ => None,
+    };
+    if let Some(project) = project {
+        dev::redirect(&mut paths, project)?;
     }
     allow_many_files();
     let log = match cli.command {

@@ -1,62 +1,60 @@
-//! The plugins that ship, and the SDKs' handling of other people's packages.
+//! Installing the plugins that ship, the plugin `notes`, and the SDKs' handling of other people's packages.
 
 use crate::support::*;
 
-#[test]
-fn docs_ranks_pages_and_keeps_to_documents() {
-    let bay = Bay::with(&["docs"], "[plugin.docs]\nread = { '/docs' = '../library' }");
-    bay.write(
-        "library/guides/Tea time.md",
-        "# Brewing tea\n\nBoil water.\n\n## Steeping\n\nSteep green tea for two minutes.\n",
-    );
-    bay.write("library/coffee.txt", format!("Coffee is not tea. {}", "é".repeat(50_000)));
-    bay.write("library/.private/tea.md", "tea tea tea");
-    bay.write("library/latin1.txt", b"caf\xe9 au lait");
-    let mut client = bay.client();
-    let hits = client.call("search", json!({ "query": "steeping tea" }))["structuredContent"]["results"].take();
-    assert_eq!(each(&hits, "id"), ["guides/Tea time.md", "coffee.txt"]);
-    assert_eq!(
-        ["title", "section", "url"].map(|key| hits[0][key].as_str().unwrap()),
-        ["Brewing tea", "Steeping", "docs:///guides/Tea%20time.md"]
-    );
-    assert_has(client.read("docs:///guides/Tea%20time.md"), "two minutes");
-    assert_has(client.read("docs:///latin1.txt"), "au lait");
-
-    let first = client.call("fetch", json!({ "id": "coffee.txt" }))["structuredContent"].take();
-    let second =
-        client.call("fetch", json!({ "id": "coffee.txt", "offset": first["next_offset"] }))["structuredContent"].take();
-    assert_eq!(
-        (each(&json!([first, second]), "text").concat(), second.get("next_offset")),
-        (bay.read("library/coffee.txt"), None)
-    );
-    [".private/tea.md", "../plugins/toolbay.toml"]
-        .iter()
-        .for_each(|id| assert_has(client.failure("fetch", json!({ "id": id })), "There is no document"));
+/// Its binary takes the components from a folder, as one of a release takes them from itself.
+fn with_built_plugins() -> Bay {
+    Bay::empty().env("TOOLBAY_SHIPPED", built("guests").to_str().unwrap())
 }
 
 #[test]
-fn web_gives_a_granted_page_as_markdown_in_parts() {
-    let page = format!(
-        "<html><script>hidden()</script><body><h1>Tea</h1><p>See <a href='/more'>more</a>.</p>{}</body></html>",
-        "<p>Words about tea.</p>".repeat(3000)
-    );
-    let site = Mock::new(move |request| match request.path.as_str() {
-        "/old" => respond(301, "location: /tea\r\n", ""),
-        "/tea" => respond(200, "content-type: text/html\r\n", &page),
-        _ => respond(404, "", ""),
+fn each_installs_by_its_name_with_nothing_granted_and_no_findings() {
+    let bay = with_built_plugins();
+    // A folder of this name does not stand in the way.
+    bay.write("docs/a.md", "");
+    for name in ["code", "docs", "files", "notes", "sqlite", "web"] {
+        assert_has(bay.run(&["install", name]).ok(), &digest(&guest(name))[..19]);
+        assert_has(bay.run(&["check", &format!("plugins/{name}.wasm")]).ok(), "0 findings");
+    }
+    let settings = bay.read("plugins/toolbay.toml");
+    for grant in ["read", "write", "net", "calls"] {
+        assert_lacks(&settings, &format!("\n{grant} ="));
+    }
+    let tools = bay.client().tools();
+    for tool in ["run_script", "search", "grep", "save_note", "read_query", "fetch_page"] {
+        assert!(tools.iter().any(|name| name == tool), "{tools:?}");
+    }
+    assert_has(bay.run(&["install", "filse"]).failed(), "code, docs, files, notes, sqlite, web");
+
+    bay.remove("files");
+    bay.run(&["install"]).ok();
+    assert!(bay.client().tools().contains(&"grep".into()));
+}
+
+#[test]
+fn a_binary_without_them_builds_one_once_from_its_own_sources() {
+    let bay = Bay::empty().env("CARGO_TARGET_DIR", built("test-home/projects").to_str().unwrap());
+    let shipped = bay.path("home/cache/toolchains/shipped");
+    for earlier in shipped.read_dir().into_iter().flatten().flatten() {
+        if earlier.file_name().to_string_lossy().starts_with("docs-") {
+            std::fs::remove_file(earlier.path()).unwrap();
+        }
+    }
+    let both = std::thread::scope(|threads| {
+        let installing = ["one", "two"]
+            .map(|name| (name, &bay))
+            .map(|(name, bay)| threads.spawn(move || bay.run(&["install", "docs", "--name", name])));
+        installing.map(|thread| thread.join().unwrap())
     });
-    let (bay, at) = (Bay::with(&["web"], ""), |path: &str| format!("{}{path}", site.origin));
-    assert_has(bay.client().failure("fetch_page", json!({ "url": at("/tea") })), "toolbay grant web");
-    bay.run(&["grant", "web", "--yes", "--option", &format!("site={}", site.origin)]).ok();
-    let mut client = bay.client();
-    let first = client.text("fetch_page", json!({ "url": at("/old") }));
-    assert!(
-        first.contains("# Tea") && first.contains(&format!("[more]({})", at("/more"))) && !first.contains("hidden"),
-        "{first:.500}"
-    );
-    let second = client.text("fetch_page", json!({ "url": at("/old"), "page": 2 }));
-    assert!(second.contains("Words about tea.") && !second.contains("[more]"));
-    assert_has(client.failure("fetch_page", json!({ "url": at("/gone") })), "404");
+    assert_eq!(both.iter().filter(|finished| finished.err.contains("Building docs")).count(), 1);
+    for finished in both {
+        finished.ok();
+    }
+
+    bay.remove("two");
+    bay.write("library/tea.md", "green tea");
+    bay.run(&["grant", "one", "--yes", "--folder", "/docs=library"]).ok();
+    assert_has(bay.run(&["call", "search", r#"{"query":"tea"}"#]).ok(), "tea.md");
 }
 
 #[test]

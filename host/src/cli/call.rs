@@ -1,9 +1,10 @@
 //! `toolbay call`.
 
 use super::request::{self, Session};
-use super::{Place, terminal};
+use super::{Place, dev, terminal};
 use anyhow::{Context, Result};
 use serde_json::Value;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use toolbay_mcp::local::{Params, param};
 
@@ -21,10 +22,17 @@ pub struct Args {
     /// Print the whole result as JSON
     #[arg(long)]
     json: bool,
+
+    /// Build this project, and call it alone with its own toolbay.toml, as `dev` would serve it
+    #[arg(long, value_name = "PATH")]
+    pub project: Option<PathBuf>,
 }
 
 pub async fn run(place: Place, args: Args) -> Result<ExitCode> {
     let params = Params::from([("name", param(&args.tool)), ("arguments", request::arguments(args.arguments)?)]);
+    if let Some(project) = &args.project {
+        dev::build_once(&place.paths, project).await?;
+    }
     let mut session = Session::start(place, "toolbay call").await?;
     let catalog = session.host.catalog.now().clone();
     let tool = catalog.tools.get(&args.tool);

@@ -20,13 +20,25 @@ pub struct Args {
 }
 
 impl Args {
-    /// The project is served from a folder of its own, whatever `--dir` says.
-    pub fn redirect(&self, paths: &mut Paths) -> Result<()> {
-        let root = paths::absolute(&self.path)?;
-        paths.plugins = work_folder(&root).join("dev");
-        paths.settings = root.join(SETTINGS_FILE);
-        Ok(())
+    pub fn project(&self) -> &Path {
+        &self.path
     }
+}
+
+/// A project is served from a folder of its own, whatever `--dir` says.
+pub fn redirect(paths: &mut Paths, project: &Path) -> Result<()> {
+    let root = paths::absolute(project)?;
+    paths.plugins = work_folder(&root).join("dev");
+    paths.settings = root.join(SETTINGS_FILE);
+    Ok(())
+}
+
+/// Builds a project into the folder that [`redirect`] has chosen.
+pub async fn build_once(paths: &Paths, project: &Path) -> Result<()> {
+    let project = Project::open(project, paths)?;
+    let file = paths.plugin_file(&project.name);
+    remove_other_builds(&paths.plugins, &file)?;
+    build_into(&project, &file).await
 }
 
 pub async fn run(place: Place, args: Args) -> Result<()> {
@@ -36,7 +48,7 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
     remove_other_builds(&place.paths.plugins, &file)?;
     // A client gives up on its handshake long before a first build ends.
     let first_build = async move {
-        build_into(&project, &file).await;
+        build_or_log(&project, &file).await;
         tokio::spawn(rebuild_on_save(project, file, sources));
     };
     serve::run(place, args.serving, first_build).await
@@ -53,13 +65,14 @@ fn remove_other_builds(folder: &Path, own: &Path) -> Result<()> {
     Ok(())
 }
 
-async fn build_into(project: &Project, file: &Path) {
-    let built = async {
-        let component = std::fs::read(project.build().await?)?;
-        let is_same = std::fs::read(file).is_ok_and(|old| old == component);
-        if is_same { Ok(()) } else { paths::write_shared(file, &component) }
-    };
-    if let Err(error) = built.await {
+async fn build_into(project: &Project, file: &Path) -> Result<()> {
+    let component = std::fs::read(project.build().await?)?;
+    let is_same = std::fs::read(file).is_ok_and(|old| old == component);
+    if is_same { Ok(()) } else { paths::write_shared(file, &component) }
+}
+
+async fn build_or_log(project: &Project, file: &Path) {
+    if let Err(error) = build_into(project, file).await {
         let next = if file.exists() { "the last good build goes on serving" } else { "it is tried again on save" };
         tracing::error!("{error:#}; {next}");
     }
@@ -69,6 +82,6 @@ async fn rebuild_on_save(project: Project, file: PathBuf, mut sources: SourceWat
     loop {
         sources.saved().await;
         tracing::info!("rebuilding {}", project.name);
-        build_into(&project, &file).await;
+        build_or_log(&project, &file).await;
     }
 }

@@ -1,6 +1,8 @@
-"""Imports that happen after the build."""
+"""Imports that happen after the build, and calls of other plugins."""
 
-from toolbay import Plugin
+from typing import Any
+
+from toolbay import Error, Plugin, calls
 
 plugin = Plugin()
 
@@ -51,3 +53,24 @@ def unforeseen_fetch(url: str) -> str:
     asyncio, request = map(import_module, ["asyncio", "urllib.request"])
     with asyncio.run(asyncio.to_thread(request.urlopen, url)) as response:
         return response.read().decode()
+
+
+@plugin.tool(read_only=True)
+def relay(tool: str, arguments: dict[str, Any]) -> str:
+    """Calls a tool, and returns its text."""
+    result = calls.call(tool, arguments)
+    if result.is_error:
+        raise Error(f"{tool} failed: {result.text}")
+    return result.text
+
+
+@plugin.tool(read_only=True)
+def relay_all(tool: str, each: list[dict[str, Any]]) -> str:
+    """Calls a tool once for each of the arguments, side by side, and joins the texts."""
+    return " ".join(result.text for result in calls.call_all((tool, one) for one in each))
+
+
+@plugin.tool(read_only=True)
+def find(words: str) -> str:
+    """Returns the names of the tools that it may call, between spaces."""
+    return " ".join(tool["name"] for tool in calls.find(words, 100))
