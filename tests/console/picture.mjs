@@ -41,6 +41,13 @@ try {
   await page.getByText("5 of 5 serving").waitFor();
   await page.getByRole("link", { name: "Approvals 1 waiting" }).waitFor();
   await page.goto(`${url}#/${section}`);
+  // The folder is a temporary one, whose name would differ in each picture.
+  await page.evaluate((root) => {
+    const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+    document.body.querySelectorAll("wbr").forEach((mark) => mark.remove());
+    document.body.normalize();
+    while (texts.nextNode()) texts.currentNode.nodeValue = texts.currentNode.nodeValue.replaceAll(root, "/home/you");
+  }, fs.realpathSync(bay.root));
   await page.screenshot({ path: file });
 } finally {
   await browser.close();

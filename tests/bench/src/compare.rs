@@ -4,19 +4,18 @@ use crate::figures::Bound::{AtLeast, AtMost};
 use crate::figures::Measure::{self, Cost, Rate};
 use crate::figures::{Figures, percentile};
 use crate::folder::Folder;
-use crate::http::{self, Connection};
 use crate::plan::{Binary, Plan, in_turn};
 use crate::stdio::{Client, ECHO, Work};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-const WARM_UP: Duration = Duration::from_millis(700);
-const TIME: Duration = Duration::from_millis(1000);
+pub const WARM_UP: Duration = Duration::from_millis(700);
+pub const TIME: Duration = Duration::from_millis(1000);
 
-const FRESH: &str = "Toolbay, Rust, fresh";
+pub const FRESH: &str = "Toolbay, Rust, fresh";
 const REUSED: &str = "Toolbay, Rust, reused";
-const RMCP: &str = "rmcp";
-const TYPESCRIPT: &str = "TypeScript SDK";
+pub const RMCP: &str = "rmcp";
+pub const TYPESCRIPT: &str = "TypeScript SDK";
 const FASTMCP: &str = "FastMCP";
 const PEERS: [&str; 3] = [RMCP, TYPESCRIPT, FASTMCP];
 
@@ -27,7 +26,6 @@ const MEMORY: Measure = Cost("Resident after the echo run, MB");
 const IDLE: Measure = Cost("CPU when idle, ms/s");
 const SEARCHES: Measure = Rate("Search of the manual, 4 in flight, calls/s");
 const LARGE_RESULTS: Measure = Rate("1 MiB result, 4 in flight, calls/s");
-const HTTP_CALLS: Measure = Rate("Echo over modern HTTP, 32 connections, calls/s");
 
 const SEARCH: Work = Work {
     tool: "search",
@@ -41,7 +39,7 @@ const LARGE: Work = Work {
     is_right: |_, result| result["content"][0]["text"].as_str().is_some_and(|text| text.len() == 1 << 20),
 };
 
-fn peer(name: &str, args: &[&str]) -> Command {
+pub fn peer(name: &str, args: &[&str]) -> Command {
     let (program, script) = match name {
         RMCP => ("target/peers/release/rmcp-peer", None),
         TYPESCRIPT => ("node", Some("tests/bench/peers/typescript.mjs")),
@@ -84,7 +82,7 @@ pub fn over_stdio(figures: &mut Figures, plan: &Plan) {
         |guests: &[&str], settings: &str| plan.for_each_binary(|binary| Folder::new(binary, guests, settings).warm());
     let servers = [
         // The other two plugins are in TypeScript and Python.
-        (FRESH, warm(&["echo", "docs", "web", "notes"], &docs)),
+        (FRESH, warm(&["echo", "docs", "schemas-typescript", "notes"], &docs)),
         (REUSED, warm(&["echo"], &reused("echo"))),
         ("Toolbay, TypeScript, fresh", warm(&["parity-typescript"], "")),
         ("Toolbay, TypeScript, reused", warm(&["parity-typescript"], &reused("parity-typescript"))),
@@ -111,10 +109,14 @@ pub fn over_stdio(figures: &mut Figures, plan: &Plan) {
 }
 
 fn add_stdio_targets(figures: &mut Figures) {
-    let fastest =
-        PEERS.into_iter().max_by(|a, b| figures.median(CALLS, a).total_cmp(&figures.median(CALLS, b))).unwrap();
+    let fastest_at = |measure| {
+        PEERS.into_iter().max_by(|a, b| figures.median(measure, a).total_cmp(&figures.median(measure, b))).unwrap()
+    };
+    let fastest = fastest_at(CALLS);
+    let fastest_search = fastest_at(SEARCHES);
     for (what, measure, server, peer, bound) in [
-        ("Rust echo, fresh, to the fastest peer", CALLS, FRESH, fastest, AtLeast(1.25)),
+        ("Rust echo, fresh, to the fastest peer", CALLS, FRESH, fastest, AtLeast(1.75)),
+        ("Search of the manual, to the fastest peer", SEARCHES, FRESH, fastest_search, AtLeast(1.0)),
         ("Rust echo, reused, to the fastest peer", CALLS, REUSED, fastest, AtLeast(2.5)),
         ("One call's time, fresh, to rmcp's", ONE, FRESH, RMCP, AtMost(1.0)),
         ("Python echo, fresh, to FastMCP", CALLS, "Toolbay, Python, fresh", FASTMCP, AtLeast(1.0)),
@@ -130,55 +132,5 @@ fn add_stdio_targets(figures: &mut Figures) {
         ("The TypeScript SDK's memory to Toolbay's", MEMORY, TYPESCRIPT, FRESH, AtLeast(3.0)),
     ] {
         figures.target(what, figures.ratio(measure, server, peer), bound);
-    }
-}
-
-/// Each connection has one call in flight, and they are served in turn.
-fn http_throughput(connections: &mut [Connection], time: Duration) -> f64 {
-    let call = |connection: &mut Connection, id| connection.call(id, "echo", &(ECHO.arguments)(id)).unwrap();
-    let start = Instant::now();
-    let count = connections.len() as u64;
-    for (connection, id) in connections.iter_mut().zip(0..) {
-        call(connection, id);
-    }
-    let mut id = 0;
-    loop {
-        let is_last = start.elapsed() > time;
-        for connection in &mut *connections {
-            let reply = connection.reply().unwrap();
-            assert!(reply["id"] == id && (ECHO.is_right)(id, &reply["result"]), "wrong reply: {reply}");
-            if !is_last {
-                call(connection, id + count);
-            }
-            id += 1;
-        }
-        if is_last {
-            return id as f64 / start.elapsed().as_secs_f64();
-        }
-    }
-}
-
-fn measure_http(command: impl FnOnce(&str) -> Command) -> f64 {
-    let (_server, port) = http::serve(command);
-    let mut connections: Vec<_> = (0..32).map(|_| Connection::open(port).unwrap()).collect();
-    http_throughput(&mut connections, 2 * WARM_UP);
-    http_throughput(&mut connections, TIME)
-}
-
-pub fn over_http(figures: &mut Figures, plan: &Plan) {
-    let folders = plan.for_each_binary(|binary| Folder::new(binary, &["echo"], "").warm());
-    let peers: &[_] = if plan.has_peers { &[(RMCP, 1.0), (TYPESCRIPT, 6.0)] } else { &[] };
-    for round in 0..plan.rounds {
-        for folder in in_turn(&folders, round) {
-            let rate = measure_http(|port| folder.command(&["serve", "--http", port]));
-            figures.add(folder.binary, HTTP_CALLS, FRESH, rate);
-        }
-        for (name, _) in peers {
-            figures.add(Binary::Measured, HTTP_CALLS, name, measure_http(|port| peer(name, &["http", port])));
-        }
-    }
-    for (name, least) in peers {
-        let what = format!("HTTP echo, fresh, to {name}");
-        figures.target(&what, figures.ratio(HTTP_CALLS, FRESH, name), AtLeast(*least));
     }
 }

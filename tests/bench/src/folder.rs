@@ -27,7 +27,7 @@ impl Folder {
         fs::create_dir(folder.path("home")).unwrap();
         folder.write("plugins/toolbay.toml", format!("{settings}\n"));
         for name in guests {
-            folder.put(name, &guest(name));
+            folder.put(name, &binary.own_plugin(name).unwrap_or_else(|| guest(name)));
         }
         folder
     }

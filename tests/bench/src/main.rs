@@ -2,6 +2,7 @@
 
 mod building;
 mod compare;
+mod compare_http;
 mod converted;
 mod endurance;
 mod figures;
@@ -12,6 +13,7 @@ mod plan;
 mod process;
 mod scaling;
 mod servers;
+mod shipped;
 mod stdio;
 
 use figures::Figures;
@@ -22,7 +24,7 @@ type Part = fn(&mut Figures, &Plan);
 
 const PARTS: [(&str, Part); 7] = [
     ("stdio", compare::over_stdio),
-    ("http", compare::over_http),
+    ("http", compare_http::over_http),
     ("history", history::its_cost),
     ("scale", scaling::many_plugins),
     ("reload", scaling::dropping_in),
@@ -37,6 +39,10 @@ fn main() -> ExitCode {
     }
     if arguments == ["servers"] {
         servers::run();
+        return ExitCode::SUCCESS;
+    }
+    if arguments == ["shipped"] {
+        shipped::run();
         return ExitCode::SUCCESS;
     }
     if arguments == ["converted"] {

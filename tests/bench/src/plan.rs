@@ -25,6 +25,12 @@ impl Binary {
         std::path::absolute(self.given().unwrap_or_else(|| "target/release/toolbay".into())).unwrap()
     }
 
+    /// The baseline's own version of a plugin, if `BASELINE_PLUGINS` has one.
+    pub fn own_plugin(self, name: &str) -> Option<Vec<u8>> {
+        let folder = std::env::var_os("BASELINE_PLUGINS").filter(|_| self == Self::Baseline)?;
+        fs::read(PathBuf::from(folder).join(format!("{name}.wasm"))).ok()
+    }
+
     /// A compile cache that lasts from one run to the next, and that the other binary never sees.
     pub fn cache(self) -> &'static str {
         match self {
