@@ -67,7 +67,7 @@ impl Database {
         Self { path: format!("{FOLDER}/{name}"), name }
     }
 
-    pub fn read<T>(&self, work: impl Fn(&Connection) -> Result<T>) -> Result<T> {
+    pub fn read<T>(&self, work: impl Fn(&mut Connection) -> Result<T>) -> Result<T> {
         fs::metadata(&self.path)
             .map_err(|why| Error::new(format!("The database {} cannot be read: {why}", self.name)))?;
         if header_of(&self.path).get(READ_VERSION) == Some(&2) {
@@ -76,12 +76,12 @@ impl Database {
         // A writer that was stopped has left its journal, which only a connection that can write rolls back.
         let has_journal = !header_of(&format!("{}-journal", self.path)).is_empty();
         let flags = if has_journal { OpenFlags::SQLITE_OPEN_READ_WRITE } else { OpenFlags::SQLITE_OPEN_READ_ONLY };
-        work(&connect(&self.path, "", flags)?)
+        work(&mut connect(&self.path, "", flags)?)
     }
 
     /// Programs share a database in WAL mode through shared memory, which a component lacks. So this takes no
     /// lock, reads the file as it is or a copy with its log, and starts again if the file has changed meanwhile.
-    fn read_in_wal_mode<T>(&self, work: impl Fn(&Connection) -> Result<T>) -> Result<T> {
+    fn read_in_wal_mode<T>(&self, work: impl Fn(&mut Connection) -> Result<T>) -> Result<T> {
         let log = format!("{}-wal", self.path);
         let stamp = || -> Result<(u64, SystemTime, Vec<u8>)> {
             let found = fs::metadata(&self.path)?;
@@ -91,7 +91,7 @@ impl Database {
             let before = stamp()?;
             let (.., log_header) = &before;
             if log_header.is_empty() {
-                let result = work(&connect(&self.path, "?immutable=1", OpenFlags::SQLITE_OPEN_READ_ONLY)?);
+                let result = work(&mut connect(&self.path, "?immutable=1", OpenFlags::SQLITE_OPEN_READ_ONLY)?);
                 if stamp()? == before {
                     return result;
                 }
@@ -101,7 +101,7 @@ impl Database {
                 if stamp()? == before {
                     copied
                         .map_err(|why| Error::new(format!("{} is in use, and cannot be copied: {why}", self.name)))?;
-                    return work(&connect(COPY, "", OpenFlags::SQLITE_OPEN_READ_WRITE)?);
+                    return work(&mut connect(COPY, "", OpenFlags::SQLITE_OPEN_READ_WRITE)?);
                 }
             }
         }
@@ -109,11 +109,11 @@ impl Database {
     }
 
     /// The file is made if it is not there.
-    pub fn write<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        let connection = connect(&self.path, "", OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
+    pub fn write<T>(&self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
+        let mut connection = connect(&self.path, "", OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
         // Nothing reaches the file before the commit, so a call that runs out of time leaves it as it was.
         connection.execute_batch("PRAGMA cache_spill = OFF; PRAGMA foreign_keys = ON; BEGIN IMMEDIATE")?;
-        let result = work(&connection)?;
+        let result = work(&mut connection)?;
         connection.execute_batch("COMMIT")?;
         Ok(result)
     }

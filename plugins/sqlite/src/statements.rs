@@ -36,9 +36,9 @@ fn authorize(context: AuthContext) -> Authorization {
     }
 }
 
-fn guarded<T>(connection: &Connection, work: impl FnOnce() -> Result<T>) -> Result<T> {
+fn guarded<T>(connection: &mut Connection, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
     connection.authorizer(Some(authorize))?;
-    let result = work();
+    let result = work(connection);
     connection.authorizer(None::<fn(AuthContext) -> Authorization>)?;
     result
 }
@@ -57,9 +57,9 @@ pub fn explain(error: rusqlite::Error) -> Error {
     }
 }
 
-pub fn read(connection: &Connection, sql: &str, parameters: &Parameters, limit: usize) -> Result<Rows> {
+pub fn read(connection: &mut Connection, sql: &str, parameters: &Parameters, limit: usize) -> Result<Rows> {
     connection.execute_batch("PRAGMA query_only = ON")?;
-    guarded(connection, || {
+    guarded(connection, |connection| {
         let mut statement = connection.prepare(sql).map_err(explain)?;
         if !statement.readonly() {
             return Err(Error::invalid("This statement would change the database, which only write_query does."));
@@ -75,8 +75,8 @@ pub fn read(connection: &Connection, sql: &str, parameters: &Parameters, limit: 
 }
 
 /// Returns the rows of the last statement.
-pub fn write(connection: &Connection, sql: &str, parameters: &Parameters, limit: usize) -> Result<Option<Rows>> {
-    guarded(connection, || {
+pub fn write(connection: &mut Connection, sql: &str, parameters: &Parameters, limit: usize) -> Result<Option<Rows>> {
+    guarded(connection, |connection| {
         let mut statements = Batch::new(connection, sql);
         let mut values = parameters.0.iter();
         let mut last = None;
@@ -122,22 +122,22 @@ mod tests {
     fn no_statement_leaves_the_database_or_the_transaction() {
         let none = Parameters::default();
         for sql in ["ATTACH ':memory:' AS o", "ATTACH ':mem' || 'ory:' AS o", "COMMIT", "PRAGMA journal_mode = OFF"] {
-            for refused in [read(&database(), sql, &none, 9).err(), write(&database(), sql, &none, 9).err()] {
+            for refused in [read(&mut database(), sql, &none, 9).err(), write(&mut database(), sql, &none, 9).err()] {
                 assert!(refused.unwrap().to_string().contains("not allowed"), "{sql}");
             }
         }
         for sql in
             ["DELETE FROM t RETURNING a", "SELECT 1; DELETE FROM t", "PRAGMA user_version = 2", "VACUUM INTO 'x'", ""]
         {
-            assert!(read(&database(), sql, &none, 9).is_err(), "{sql}");
+            assert!(read(&mut database(), sql, &none, 9).is_err(), "{sql}");
         }
-        assert_eq!(read(&database(), "PRAGMA table_info(t); -- Both.", &none, 9).unwrap().rows.len(), 2);
+        assert_eq!(read(&mut database(), "PRAGMA table_info(t); -- Both.", &none, 9).unwrap().rows.len(), 2);
     }
 
     #[test]
     fn values_are_bound_in_order_across_statements_and_all_must_be_used() {
         let sql = "INSERT INTO t VALUES (?, ?); SELECT b FROM t WHERE a = ?";
-        let with = |values| write(&database(), sql, &toolbay_sdk::serde_json::from_value(values).unwrap(), 9);
+        let with = |values| write(&mut database(), sql, &toolbay_sdk::serde_json::from_value(values).unwrap(), 9);
         assert_eq!(json!(with(json!([3, "'; --", 3])).unwrap().unwrap().rows), json!([["'; --"]]));
         assert!(with(json!([3, "z"])).is_err() && with(json!([3, "z", 3, 4])).is_err());
     }
