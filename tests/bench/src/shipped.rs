@@ -37,8 +37,11 @@ const READ: Work = Work {
 };
 
 /// It reads every file.
-const GREP: Work =
-    Work { tool: "grep", arguments: |_| r#"{"pattern":"mark77 "}"#.into(), is_right: |_, result| has(result, "17/77.md") };
+const GREP: Work = Work {
+    tool: "grep",
+    arguments: |_| r#"{"pattern":"mark77 "}"#.into(),
+    is_right: |_, result| has(result, "17/77.md"),
+};
 
 /// The server from npm has no search within files, so this looks only at their names.
 const GLOB: Work = Work {
@@ -137,7 +140,8 @@ fn serve_page() {
     let row = "<div class=row><h3>A heading</h3><p>Some <b>bold</b> and <i>slanted</i> words, with <a href='/more'>a link</a>.</p>\
         <ul><li>One</li><li>Two <code>x</code></li></ul></div>\n";
     let page = format!("<!doctype html><title>Dense</title><body>{}", row.repeat(1_000_000 / row.len()));
-    let head = format!("HTTP/1.1 200 OK\r\ncontent-type: text/html\r\nconnection: close\r\ncontent-length: {}", page.len());
+    let head =
+        format!("HTTP/1.1 200 OK\r\ncontent-type: text/html\r\nconnection: close\r\ncontent-length: {}", page.len());
     let listener = TcpListener::bind(SITE).unwrap();
     std::thread::spawn(move || {
         for stream in listener.incoming().flatten() {

@@ -48,8 +48,7 @@ impl<R: Read> Input<R> {
         memchr::memchr(b'\n', self.reader.buffer()).is_some()
     }
 
-    /// The next line, and whether more input is already waiting behind it.
-    pub fn next_line(&mut self) -> io::Result<Option<(Line<'_>, bool)>> {
+    pub fn next_line(&mut self) -> io::Result<Option<Line<'_>>> {
         #[derive(serde::Deserialize)]
         struct Envelope {
             id: Id,
@@ -64,7 +63,7 @@ impl<R: Read> Input<R> {
         if self.line.trim_ascii_end().len() <= self.limit
             && (self.line.ends_with(b"\n") || self.line.len() <= self.limit + 1)
         {
-            return Ok(Some((Line::Whole(&self.line), !self.reader.buffer().is_empty())));
+            return Ok(Some(Line::Whole(&self.line)));
         }
         let mut rest = RestOfLine { ended: self.line.ends_with(b"\n"), reader: &mut self.reader };
         // The search keeps little of what it passes over, and gives up on a line far over the limit.
@@ -72,6 +71,6 @@ impl<R: Read> Input<R> {
         let id =
             serde_json::from_reader::<_, Envelope>(searched).ok().map(|envelope| envelope.id).filter(|id| is_id(id));
         io::copy(&mut rest, &mut io::sink())?;
-        Ok(Some((Line::TooLong(id), false)))
+        Ok(Some(Line::TooLong(id)))
     }
 }

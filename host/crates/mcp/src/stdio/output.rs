@@ -89,11 +89,23 @@ impl Output {
         false
     }
 
+    /// Writes what it can without waiting. Linux does that in one call for a socket, and from 6.4 for a pipe.
+    fn write_at_once(&self, bytes: &[u8]) -> Option<usize> {
+        #[cfg(target_os = "linux")]
+        {
+            const OWN_POSITION: u64 = u64::MAX;
+            let flags = rustix::io::ReadWriteFlags::NOWAIT;
+            if let Ok(count) = rustix::io::pwritev2(&self.file, &[io::IoSlice::new(bytes)], OWN_POSITION, flags) {
+                return Some(count);
+            }
+        }
+        self.has_room().then(|| (&self.file).write(&bytes[..bytes.len().min(AT_ONCE)]).ok())?
+    }
+
     fn flush(&self, queue: &mut Queue) {
         while !queue.is_writing && queue.unwritten > 0 {
-            let now = &queue.tail[..queue.tail.len().min(AT_ONCE)];
-            match (queue.parts.is_empty() && self.has_room()).then(|| (&self.file).write(now)) {
-                Some(Ok(count)) if count > 0 => {
+            match queue.parts.is_empty().then(|| self.write_at_once(&queue.tail)).flatten() {
+                Some(count) if count > 0 => {
                     queue.tail.drain(..count);
                     queue.unwritten -= count;
                 }
