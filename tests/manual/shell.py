@@ -15,7 +15,7 @@ SHOWN_HOME = "/home/you"
 COMMAND_TIMEOUT_S = 1200
 EXIT_TIMEOUT_S = 30
 # Where the package managers keep their settings and downloads.
-KEPT_FROM_HOME = [".cargo", ".rustup", ".pyenv", ".npmrc", ".npm", ".pip", ".config/pip"]
+KEPT_FROM_HOME = [".pyenv", ".npmrc", ".npm", ".pip", ".config/pip"]
 KEPT_FROM_HOME += [".cache/pip", ".cache/go-build"]
 # Variables with these prefixes could lead an example to the real settings of whoever runs the test.
 DROPPED = ("TOOLBAY_", "OTEL_", "XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "DOCKER_", "REGISTRY_AUTH_")
@@ -53,6 +53,9 @@ def environment(home: Path, programs: Path) -> dict[str, str]:
         "HOME": str(home),
         "USER": "you",
         "PATH": ":".join(map(str, folders)),
+        # Links would not do for these: Cargo rebuilds a dependency whose path has changed.
+        "CARGO_HOME": kept.get("CARGO_HOME", str(Path.home() / ".cargo")),
+        "RUSTUP_HOME": kept.get("RUSTUP_HOME", str(Path.home() / ".rustup")),
         "CARGO_TARGET_DIR": str(ROOT / "target/test-home/projects"),
         "PYTHONDONTWRITEBYTECODE": "1",
         "REPOSITORY": str(ROOT),

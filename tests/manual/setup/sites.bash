@@ -1,5 +1,6 @@
 # Starts the mocks of sites.py, for the pages that talk to a web service.
 
+# shellcheck disable=SC2034 # The scripts that source this one use it.
 sites_token=token-for-the-examples
 
 # start_sites PORT [PEM]
