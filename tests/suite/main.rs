@@ -15,6 +15,7 @@ mod auth;
 mod authoring;
 mod blocked_files;
 mod buffers;
+mod bursts;
 mod c_header;
 mod cache_trouble;
 mod certificates;

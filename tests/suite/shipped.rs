@@ -54,7 +54,7 @@ fn a_binary_without_them_builds_one_once_from_its_own_sources() {
     bay.remove("two");
     bay.write("library/tea.md", "green tea");
     bay.run(&["grant", "one", "--yes", "--folder", "/docs=library"]).ok();
-    assert_has(bay.run(&["call", "search", r#"{"query":"tea"}"#]).ok(), "tea.md");
+    assert_has(bay.run(&["call", "one_search", r#"{"query":"tea"}"#]).ok(), "tea.md");
 }
 
 #[test]

@@ -64,7 +64,7 @@ fn the_index_is_kept_and_follows_every_change_on_every_host() {
     bay.write("library/a.md", "green tea");
     bay.write("library/b.md", "black tea");
     let mut clients = [bay.client(), bay.client()];
-    let stored = || Store::Sqlite.sql(&bay, "SELECT group_concat(key) FROM entries WHERE key LIKE '%index/%'");
+    let stored = || Store::Sqlite.sql(&bay, "SELECT group_concat(key) FROM entries WHERE owner = 'plugin:docs'");
     let mut seen = vec![String::from("None")];
     let mut finds = |query, ids: &[&str]| {
         until("a new index to be stored", || {
