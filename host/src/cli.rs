@@ -17,6 +17,7 @@ mod list;
 mod log;
 mod login;
 mod new;
+mod next_step;
 mod project;
 mod prompt;
 mod publish;

@@ -12,7 +12,7 @@ fn echo(id: u64) -> String {
 
 #[test]
 fn each_call_is_answered_once_though_the_input_ends_right_behind_it() {
-    let bay = Bay::with(&["echo"], "");
+    let bay = Bay::with(&["echo"], "[server]\nqueue = 10000");
     let mut client = bay.client();
     client.text("echo", json!({ "text": "loaded" }));
     client.write((10_000..15_000).map(echo).collect::<Vec<_>>().join("\n"));

@@ -17,7 +17,7 @@ fn each_sdk_calls_only_what_is_granted_and_hears_of_a_revoke() {
     for name in ["relay", "packages-python"] {
         let bay = Bay::with(&[name, "parity"], "");
         let mut client = bay.client();
-        assert_has(client.failure("relay", echo()), &format!("toolbay grant {name}"));
+        assert_eq!(client.failure("relay", echo()).matches(&format!("toolbay grant {name}")).count(), 1);
         assert_eq!(client.call("find", json!({ "words": "" }))["content"][0]["text"], "");
 
         bay.settings(&format!("[plugin.{name}]\ncalls = ['parity.echo', 'parity.refuse']"));

@@ -111,3 +111,20 @@ fn three_hundred_scripts_at_once_all_get_their_children() {
         assert_eq!(text_of(&client.reply(id)["result"]), number.to_string());
     }
 }
+
+#[test]
+fn no_inner_call_starts_once_a_revoke_is_saved() {
+    let files = "[plugin.files]\nwrite = { '/files' = '../work' }";
+    let bay = Bay::with(&["code", "files"], &format!("{TO_ALL}\ninner_calls = 1000000\n{files}"));
+    bay.write("work/first", "");
+    let made = || std::fs::read_dir(bay.path("work")).unwrap().count();
+    let mut client = bay.client();
+    let making = "for (let n = 0; ; n++) await tools.create_directory({ path: `${n}` });";
+    let running = client.send_call("run_script", script(making));
+    until("the script to start", || made() > 2);
+    bay.settings(files);
+    let when_saved = made();
+    assert_has(client.reply(running), "lost a grant");
+    // One call may have been running.
+    assert!(made() <= when_saved + 1, "{when_saved}, and then {}", made());
+}

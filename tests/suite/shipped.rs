@@ -26,6 +26,9 @@ fn each_installs_by_its_name_with_nothing_granted_and_no_findings() {
     }
     assert_has(bay.run(&["install", "filse"]).failed(), "code, docs, files, notes, sqlite, web");
 
+    let elsewhere = bay.run(&["install", "web", "--dir", "our team"]).ok();
+    assert_has(elsewhere, &format!("toolbay grant web --dir '{}'", bay.path("our team").display()));
+
     bay.remove("files");
     bay.run(&["install"]).ok();
     assert!(bay.client().tools().contains(&"grep".into()));

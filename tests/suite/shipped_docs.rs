@@ -101,3 +101,18 @@ fn a_search_needs_the_folder_and_not_the_store() {
     bay.run(&["grant", "docs", "--revoke"]).ok();
     assert_has(bay.client().failure("search", json!({ "query": "tea" })), "toolbay grant docs");
 }
+
+#[test]
+fn folders_that_are_granted_within_or_around_its_own_are_searched() {
+    for mounts in ["'/docs' = '../all/docs'", "'/' = '../all'"] {
+        let bay = Bay::with(&["docs"], &format!("[plugin.docs]\nread = {{ {mounts}, '/docs/more' = '../more' }}"));
+        for file in ["all/docs/a.md", "all/docs/more/covered.md", "all/beside.md", "more/b.md"] {
+            bay.write(file, format!("tea in {file}"));
+        }
+        let mut client = bay.client();
+        let mut ids = each(&search(&mut client, "tea"), "id");
+        ids.sort();
+        assert_eq!(ids, ["a.md", "more/b.md"]);
+        assert_has(client.read("docs:///more/b.md"), "tea in more/b.md");
+    }
+}

@@ -108,6 +108,18 @@ fn edits_at_once_from_two_hosts_all_land_and_no_reader_finds_half_a_file() {
 }
 
 #[test]
+fn a_write_removes_only_the_drafts_that_stopped_calls_have_left() {
+    let bay = granted("write");
+    let names = [".toolbay-00000000000000aa.tmp", ".toolbay-00000000000000bb.tmp", ".toolbay-mine.tmp"];
+    for (name, age) in names.iter().zip([3600, 0, 3600]) {
+        let file = fs::File::create(bay.path("work").join(name)).unwrap();
+        file.set_modified(std::time::SystemTime::now() - std::time::Duration::from_secs(age)).unwrap();
+    }
+    bay.client().text("write_file", json!({ "path": "notes.txt", "content": "new" }));
+    assert_eq!(names.map(|name| bay.path("work").join(name).exists()), [false, true, true]);
+}
+
+#[test]
 fn searches_leave_out_what_gitignore_names() {
     let bay = granted("read");
     bay.write("work/.gitignore", "\u{feff}build/\r\n*.log\r\n");
@@ -143,7 +155,7 @@ fn nothing_outside_the_grant_is_reached_on_a_first_look_or_a_later_one() {
             client.failure("write_file", json!({ "path": path, "content": "changed" }));
         }
         client.failure("list_directory", at("up"));
-        client.failure("get_file_info", at("near"));
+        assert_has(client.failure("get_file_info", at("near")), "may not read \"near\"");
         assert_eq!(client.text("grep", json!({ "pattern": "secret" })), "No matches found");
     }
     assert_eq!(bay.read("outside/secret.txt"), "the secret");
@@ -166,12 +178,13 @@ fn it_can_be_granted_for_reading_alone() {
     let bay = Bay::with(&["files"], "");
     bay.write("work/notes.txt", "kept");
     assert_has(bay.client().failure("list_directory", at(".")), "toolbay grant files");
-    bay.run(&["grant", "files", "--yes", "--read", "/files=work"]).ok();
+    assert_lacks(bay.run(&["grant", "files", "--yes", "--read", "/files=work"]).ok(), "does not ask");
     let mut client = bay.client();
     assert_has(client.text("list_allowed_directories", json!({})), "/files (read only)");
     for _ in 0..2 {
         assert_eq!(client.text("read_text_file", at("notes.txt")), "kept");
-        client.failure("write_file", json!({ "path": "notes.txt", "content": "lost" }));
+        let refused = client.failure("write_file", json!({ "path": "new.txt", "content": "lost" }));
+        assert_has(refused, "may not write \"new.txt\"");
         client.failure("edit_file", replacing("notes.txt", "kept", "lost"));
         client.failure("move_file", json!({ "source": "notes.txt", "destination": "moved.txt" }));
         client.failure("create_directory", at("new"));

@@ -34,7 +34,7 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
         std::fs::write(history_file, format!("{history}{}\n", build.digest))?;
     }
 
-    let grant = format!("toolbay grant {name} --dir {}", host.paths.plugins.display());
+    let grant = super::next_step::grant(name, &host.paths);
     let next = match build.pin {
         PinAfterBuild::Moved => "\nIt asks for nothing new, so its pin has moved to this build.".into(),
         PinAfterBuild::HoldsItBack => {

@@ -1,6 +1,6 @@
 //! `toolbay install`.
 
-use super::{Place, converter, shipped, terminal};
+use super::{Place, converter, next_step, shipped, terminal};
 use crate::wiring::{Needs, Wired};
 use crate::{refusal, sentences};
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -108,7 +108,8 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
         terminal::remark(&format!("Installing {reference}..."));
     }
     let installed = host.admin().install(&install, &progress_bar()?, || ask_about_state(&name)).await;
-    terminal::print(&outcome(&name, &installed.map_err(|error| refusal::worded(&name, error))?))
+    let installed = installed.map_err(|error| refusal::worded(&name, error))?;
+    terminal::print(&outcome(&name, &installed, &next_step::grant(&name, &host.paths)))
 }
 
 /// Also returns the name that it gets unless another is given.
@@ -193,9 +194,9 @@ fn ask_about_state(name: &str) -> Result<Option<StateChoice>> {
     })
 }
 
-fn outcome(name: &str, installed: &Installed) -> String {
+fn outcome(name: &str, installed: &Installed, grant_command: &str) -> String {
     let digest = installed.digest;
-    let grant = format!("\n  toolbay grant {name}");
+    let grant = format!("\n  {grant_command}");
     let held_back = format!("so this version is held back until you review it:{grant}");
     let standing = match installed.standing {
         Standing::Serving => format!("Installed {name} ({digest})."),
@@ -224,7 +225,8 @@ async fn reproduce(host: &Wired) -> Result<()> {
             Ok(Reproduced::AlreadyThere) => terminal::print(&format!("{name} is as pinned."))?,
             Ok(Reproduced::Installed(pin)) => terminal::print(&format!("Installed {name} ({pin})."))?,
             Ok(Reproduced::HeldBack) => terminal::print(&format!(
-                "Fetched {name}. It is pinned, so this version is held back until you review it:\n  toolbay grant {name}"
+                "Fetched {name}. It is pinned, so this version is held back until you review it:\n  {}",
+                next_step::grant(name, &host.paths)
             ))?,
             Err(error) => failures.push(format!("{name}: {error:#}")),
         }

@@ -98,7 +98,7 @@ fn describe_plugin(plugin: &PluginOverview, paths: &Paths) -> String {
         let advice = if paths.is_project() {
             format!("Its grants go under [plugin.{}] in {}.", plugin.name, paths.settings.display())
         } else {
-            format!("Review its requests with `toolbay grant {}`.", plugin.name)
+            format!("Review its requests with `{}`.", super::next_step::grant(&plugin.name, paths))
         };
         add("", &advice);
     }

@@ -16,6 +16,7 @@ pub struct Args {
 pub async fn run(place: Place, Args { name }: Args) -> Result<()> {
     let host = Wired::open(place.paths, Needs::Store(place.store))?;
     let rolled_back = host.admin().roll_back(&name, None).await.map_err(|error| refusal::worded(&name, error))?;
-    let next = if rolled_back.is_held { format!("\n  toolbay grant {name}") } else { String::new() };
+    let grant = super::next_step::grant(&name, &host.paths);
+    let next = if rolled_back.is_held { format!("\n  {grant}") } else { String::new() };
     terminal::print(&(sentences::rolled_back(&name, &rolled_back) + &next))
 }

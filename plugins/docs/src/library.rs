@@ -6,7 +6,8 @@ use toolbay_sdk::{Error, Result};
 pub const ROOT: &str = "/docs";
 const LARGEST: u64 = 16 << 20;
 
-pub struct Library(Folder);
+/// The folder at [`ROOT`] and any that are granted within it, the deepest first. Each has the start of its ids.
+pub struct Library(Vec<(String, Folder)>);
 
 /// A document as the folder lists it.
 pub struct Listed {
@@ -52,17 +53,37 @@ fn decode(bytes: &[u8]) -> String {
 
 impl Library {
     pub fn open() -> Result<Self> {
-        let granted = folders::granted().into_iter().find(|(_, mount)| mount.trim_end_matches('/') == ROOT);
-        granted.map(|(folder, _)| Self(folder)).ok_or_else(|| unreadable("no folder is granted"))
+        let root = format!("{ROOT}/");
+        let within_root = |(folder, mount): (Folder, String)| {
+            let mount = format!("{}/", mount.trim_end_matches('/'));
+            match mount.strip_prefix(&root) {
+                Some(start) => Some((start.to_owned(), folder)),
+                None => Some((String::new(), folder.folder(root.strip_prefix(&mount)?).ok()?)),
+            }
+        };
+        let mut granted = folders::granted();
+        granted.sort_by_key(|(_, mount)| std::cmp::Reverse(mount.len()));
+        let mut parts: Vec<_> = granted.into_iter().filter_map(within_root).collect();
+        parts.dedup_by(|(later, _), (earlier, _)| later == earlier);
+        if parts.is_empty() { Err(unreadable("no folder is granted")) } else { Ok(Self(parts)) }
+    }
+
+    /// The folder that a document is in, and its path there.
+    fn locate<'a>(&self, id: &'a str) -> folders::Result<(&Folder, &'a str)> {
+        let found = self.0.iter().find_map(|(start, folder)| Some((folder, id.strip_prefix(start)?)));
+        found.ok_or(ErrorCode::NoEntry.into())
     }
 
     /// Every document, in the order of their ids. Links to folders are not followed, since they may loop.
     pub fn list(&self) -> Result<Vec<Listed>> {
         let mut listed = Vec::new();
-        let mut paths = list_folder(&self.0, "", &self.0, &mut listed).map_err(unreadable)?;
-        while let Some(path) = paths.pop() {
-            let within = self.0.folder(&path).and_then(|folder| list_folder(&self.0, &path, &folder, &mut listed));
-            paths.extend(within.unwrap_or_default());
+        for (depth, (start, root)) in self.0.iter().enumerate() {
+            let mut own = list_all(root).map_err(unreadable)?;
+            for document in &mut own {
+                document.id.insert_str(0, start);
+            }
+            own.retain(|document| !self.0[..depth].iter().any(|(deeper, _)| document.id.starts_with(deeper)));
+            listed.extend(own);
         }
         listed.sort_unstable_by(|a, b| a.id.cmp(&b.id));
         Ok(listed)
@@ -72,12 +93,13 @@ impl Library {
         if status.size > LARGEST {
             return Err(Unread::TooLarge);
         }
-        let bytes = self.0.open(id).and_then(|file| file.read(0, status.size as usize));
+        let bytes = self.locate(id).and_then(|(folder, path)| folder.open(path)?.read(0, status.size as usize));
         Ok(decode(&bytes.map_err(Unread::Failed)?))
     }
 
     pub fn read(&self, id: &str) -> Result<String> {
-        let status = is_document(id).then(|| self.0.status(id).ok()).flatten();
+        let status =
+            self.locate(id).ok().filter(|_| is_document(id)).and_then(|(folder, path)| folder.status(path).ok());
         let status = status.filter(|status| status.kind == Kind::RegularFile);
         let status =
             status.ok_or_else(|| Error::not_found(format!("There is no document {id:?}; `search` gives the ids.")))?;
@@ -86,6 +108,16 @@ impl Library {
             Unread::Failed(error) => Error::new(format!("{id} cannot be read: {error}.")),
         })
     }
+}
+
+fn list_all(root: &Folder) -> folders::Result<Vec<Listed>> {
+    let mut listed = Vec::new();
+    let mut paths = list_folder(root, "", root, &mut listed)?;
+    while let Some(path) = paths.pop() {
+        let within = root.folder(&path).and_then(|folder| list_folder(root, &path, &folder, &mut listed));
+        paths.extend(within.unwrap_or_default());
+    }
+    Ok(listed)
 }
 
 /// Adds the documents of one folder to `listed`, and returns the paths of the folders within it.

@@ -3,6 +3,7 @@
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 
@@ -116,7 +117,9 @@ fn indentation(line: &str) -> &str {
 /// Finds whole lines that differ from `old` only in the space around each. `new` gets their indentation.
 fn find_with_other_indentation(text: &str, old: &str, new: &str) -> Vec<(Range<usize>, String)> {
     let wanted: Vec<_> = old.lines().collect();
-    let Some(first_full) = wanted.iter().position(|line| !line.trim().is_empty()) else { return Vec::new() };
+    if old.trim().is_empty() {
+        return Vec::new();
+    }
     let lines: Vec<_> = text.split_inclusive('\n').collect();
     let mut found: Vec<(Range<usize>, String)> = Vec::new();
     let mut next_start = 0;
@@ -131,13 +134,27 @@ fn find_with_other_indentation(text: &str, old: &str, new: &str) -> Vec<(Range<u
         if !old.ends_with('\n') && text[..end].ends_with('\n') {
             end -= 1;
         }
-        let indent = |line: &str| match line.strip_prefix(indentation(wanted[first_full])) {
-            Some(rest) if !line.trim().is_empty() => [indentation(window[first_full]), rest].concat(),
-            _ => line.to_owned(),
-        };
-        found.push((start..end, new.split_inclusive('\n').map(indent).collect()));
+        found.extend(indented(new, &wanted, window).map(|new| (start..end, new)));
     }
     found
+}
+
+/// `new`, with each depth of the lines that were `given` replaced by the depth of the `real` ones. It is `None`
+/// where that would be a guess, since indentation can decide what a program does.
+fn indented(new: &str, given: &[&str], real: &[&str]) -> Option<String> {
+    let mut depths = BTreeMap::new();
+    for (given, real) in given.iter().zip(real).filter(|(given, _)| !given.trim().is_empty()) {
+        if *depths.entry(indentation(given)).or_insert(indentation(real)) != indentation(real) {
+            return None;
+        }
+    }
+    let indent = |line: &str| {
+        if line.trim().is_empty() {
+            return Some(line.to_owned());
+        }
+        depths.iter().rev().find_map(|(given, real)| Some([*real, line.strip_prefix(given)?].concat()))
+    };
+    new.split_inclusive('\n').map(indent).collect()
 }
 
 #[cfg(test)]
@@ -166,6 +183,14 @@ mod tests {
             "def f():\n\tif x:\n\t    y\n\n\tz\n\tc\n"
         );
         assert_eq!(edit(text, "  c\n", "").unwrap(), "def f():\n\tif a:  \n\t    b\n");
+    }
+
+    #[test]
+    fn no_line_moves_to_a_depth_that_is_a_guess() {
+        let text = "class A:\n    def f():\n        x = 1\n    def g():\n";
+        assert_eq!(edit(text, "    x = 1\ndef g():", "    x = 2\ndef g():").unwrap(), text.replace('1', "2"));
+        assert_eq!(edit(text, "x = 1\ndef g():", "x = 2\ndef g():"), Err(Unmatched::Absent));
+        assert_eq!(edit(text, "\t\tx = 1", "\t\tx = 1\n\ty = 2"), Err(Unmatched::Absent));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! From a path that a model gives to a granted folder and a path within it. The host does the confining.
 
-use folders::{File, Folder, Kind, Status, join};
+use folders::{ErrorCode, File, Folder, Kind, Status, join};
 use std::fmt::Display;
 use toolbay_sdk::{Error, Result};
 
@@ -74,7 +74,14 @@ impl Place {
     }
 
     pub fn status(&self) -> Result<Status> {
-        self.root.status(&self.path).map_err(|why| self.error(why))
+        self.root.status(&self.path).map_err(|why| {
+            if why != folders::Error(ErrorCode::NotPermitted) {
+                return self.error(why);
+            }
+            // The host records a path that it refuses to open, but not one that it refuses to describe.
+            _ = self.root.open(&self.path);
+            self.error("a link leads out of the granted folder")
+        })
     }
 
     /// A pipe or a device could keep the call waiting.

@@ -3,16 +3,19 @@
 use crate::MOST_TEXT;
 use crate::edits::{Document, Edit, with_plain_line_ends};
 use crate::paths::{self, Place};
-use folders::{ErrorCode, Kind, Status, join};
+use folders::{Entry, ErrorCode, Folder, Kind, Status, join};
 use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 use toolbay_sdk::{Error, Result, store, tool};
 
 const EDITED_MIB: u64 = 16;
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
-/// A call that is stopped during its turn holds the file up for this long.
-const LONGEST_TURN: Duration = Duration::from_secs(15);
+/// A call that is stopped during its turn holds the file up for this long. An edit that takes longer still
+/// finds out if the file has changed meanwhile.
+const LONGEST_TURN: Duration = Duration::from_secs(3);
+/// A draft that nobody has written to for this long is that of a call that was stopped.
+const ABANDONED_AFTER: Duration = Duration::from_mins(1);
 
 /// The right to change a file. Models send several edits of one file at once, and none may undo another.
 struct Turn {
@@ -89,9 +92,30 @@ fn make_folders(place: &Place, path: &str) -> Result<()> {
     Ok(())
 }
 
+fn draft_name(number: u64) -> String {
+    format!(".toolbay-{number:016x}.tmp")
+}
+
+fn remove_abandoned_drafts(folder: &Folder) -> folders::Result<()> {
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    for Entry { name, .. } in folder.entries()? {
+        let digits = name.trim_start_matches(".toolbay-").trim_end_matches(".tmp");
+        let is_draft = u64::from_str_radix(digits, 16).is_ok_and(|number| draft_name(number) == name);
+        if is_draft && folder.own_status(&name)?.modified + ABANDONED_AFTER < now {
+            folder.remove_file(&name)?;
+        }
+    }
+    Ok(())
+}
+
 /// `is_current` is asked at the last moment. The host gives the draft the permissions of the file that it replaces.
 fn replace(place: &Place, bytes: &[u8], is_current: impl FnOnce() -> Result<()>) -> Result<()> {
     let (folder, _) = paths::split(&place.path);
+    if !place.root.is_writable() {
+        // The host's denial should name this file, and not its draft.
+        _ = place.root.check_writable(&place.path);
+        return Err(place.error("its folder is granted only for reading"));
+    }
     match status_if_any(place)? {
         Some(status) => {
             place.check_is_file(status)?;
@@ -99,7 +123,8 @@ fn replace(place: &Place, bytes: &[u8], is_current: impl FnOnce() -> Result<()>)
         }
         None => make_folders(place, folder)?,
     }
-    let draft = join(folder, &format!(".toolbay-{:016x}.tmp", RandomState::new().hash_one(&place.path)));
+    _ = place.root.folder(folder).and_then(|folder| remove_abandoned_drafts(&folder));
+    let draft = join(folder, &draft_name(RandomState::new().hash_one(&place.path)));
     let written = place.root.create(&draft, bytes).map_err(|why| place.error(why)).and_then(|()| is_current());
     let renamed =
         written.and_then(|()| place.root.rename(&draft, &place.root, &place.path).map_err(|why| place.error(why)));

@@ -110,7 +110,8 @@ impl Database {
 
     /// The file is made if it is not there.
     pub fn write<T>(&self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
-        let mut connection = connect(&self.path, "", OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
+        let mut connection =
+            connect(&self.path, "", OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
         // Nothing reaches the file before the commit, so a call that runs out of time leaves it as it was.
         connection.execute_batch("PRAGMA cache_spill = OFF; PRAGMA foreign_keys = ON; BEGIN IMMEDIATE")?;
         let result = work(&mut connection)?;

@@ -37,8 +37,7 @@ fn is_text(media_type: &str) -> bool {
 pub fn get(wanted: &Url) -> Result<Download> {
     let request = Request::new("GET", wanted.as_str()).header("accept", ACCEPT).header("user-agent", "toolbay-web/1.0");
     // With this header the body comes as it was sent, so that it can be unpacked within a bound.
-    let sent = request.header("accept-encoding", "gzip, deflate, br").send();
-    let response = sent.map_err(|error| Error::new(format!("Could not fetch {wanted}: {error}")))?;
+    let response = request.header("accept-encoding", "gzip, deflate, br").send()?;
     let url = Url::parse(&response.url)?;
     if !(200..300).contains(&response.status) {
         return Err(Error::new(format!("{url} answered with status {}", response.status)));

@@ -5,8 +5,8 @@ use crate::approvals::LARGEST_ARGUMENTS;
 use crate::config::PluginConfig;
 use crate::limits::{DEEPEST_CALL, WAITING_FOR_APPROVAL};
 use crate::model::{
-    Access, Busy, Denial, Failure, Fault, Lane, Limit, PluginKind, ProxyFailure, Refusal, RemoteFailure, SignInNeed,
-    TASKS_EXTENSION, Unapproved, Unfinished,
+    Access, Block, Busy, Content, Denial, Failure, Fault, Lane, Limit, PluginKind, ProxyFailure, Refusal,
+    RemoteFailure, SignInNeed, TASKS_EXTENSION, ToolResult, Unapproved, Unfinished,
 };
 use crate::settings::{Origin, ServerSettings};
 use crate::text::{counted, quoted, shortened, visible};
@@ -33,6 +33,16 @@ pub fn no_buffer(server: &ServerSettings) -> String {
 
 pub fn reply_dropped(server: &ServerSettings) -> String {
     format!("The request ran, but its reply is dropped, as {}", no_buffer(server))
+}
+
+/// Tells the caller of each denial, unless the plugin has passed its sentence on already.
+pub fn add_denials(result: &mut ToolResult, plugin: &PluginConfig, denials: &[Denial]) {
+    for sentence in denials.iter().map(|denied| denial(plugin, denied)) {
+        let says_it = |content: &Content| matches!(&content.block, Block::Text(text) if text.ends_with(&sentence));
+        if !result.content.iter().any(says_it) {
+            result.content.push(Content::text(sentence));
+        }
+    }
 }
 
 pub fn unknown_tool(name: &str) -> String {
@@ -293,7 +303,7 @@ pub fn denial(plugin: &PluginConfig, denial: &Denial) -> String {
     let denied = match denial {
         Denial::Origin(origin) if plugin.is_project => format!("reach {origin}; {how_to_allow}"),
         Denial::Origin(origin) => {
-            format!("reach {origin}; {how_to_allow}, adding --net ORIGIN for one that it does not ask for")
+            format!("reach {origin}; {how_to_allow}, adding --net {origin} unless it asks for that")
         }
         Denial::Request { method, url } => {
             format!("send {method} to {url}; the operator can allow that method and path {}", key("net"))

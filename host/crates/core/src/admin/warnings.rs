@@ -75,7 +75,7 @@ pub fn of(name: &str, manifest: &Manifest, all: &Settings) -> Vec<Warning> {
     warnings
 }
 
-/// A part of the calls that a plugin asks for is asked for too.
+/// A part of what a plugin asks for is asked for too.
 fn is_among(grant: &Access, asked: &[Access]) -> bool {
     let rule_of = |access: &Access| match access {
         Access::Calls(text) => CallRule::try_from(text.clone()).ok(),
@@ -83,6 +83,11 @@ fn is_among(grant: &Access, asked: &[Access]) -> bool {
     };
     match rule_of(grant) {
         Some(granted) => asked.iter().filter_map(rule_of).any(|asked| asked.includes(&granted)),
+        None if let Access::Read(mount) = grant
+            && asked.contains(&Access::Write(mount.clone())) =>
+        {
+            true
+        }
         None => asked.contains(grant),
     }
 }
@@ -97,7 +102,8 @@ fn joined_by_calls(by: &str, name: &str, all: &Settings) -> Option<Warning> {
     let data = with(has_private_data);
     let network = with(has_network);
     let is_joined = !data.is_empty() && !network.is_empty() && data.iter().chain(&network).any(|plugin| plugin != by);
-    let has_part = name == by || data.iter().chain(&network).any(|plugin| plugin == name);
+    let passes_calls_on = reached.contains(&name) && !all.of(name).calls.is_empty();
+    let has_part = passes_calls_on || data.iter().chain(&network).any(|plugin| plugin == name);
     (is_joined && has_part).then(|| Warning::CallsJoin { by: by.into(), data, network })
 }
 
@@ -160,7 +166,7 @@ mod tests {
             [plugin.script]\ncalls = ['reader', 'web']";
         let all = Settings::parse(text, "t.toml".as_ref()).unwrap();
         let join = Warning::CallsJoin { by: "script".into(), data: vec!["data".into()], network: vec!["web".into()] };
-        for name in ["script", "data", "web"] {
+        for name in ["script", "reader", "data", "web"] {
             assert_eq!(of(name, &Manifest::default(), &all).last(), Some(&join), "{name}");
         }
         assert_eq!(joined_by_calls("reader", "reader", &all), None);

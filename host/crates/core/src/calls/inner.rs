@@ -6,8 +6,9 @@ use crate::catalog::{Entry, Section};
 use crate::config::PluginConfig;
 use crate::kind::InnerResult;
 use crate::limits::DEEPEST_CALL;
-use crate::model::{CallId, Client, Content, Denial, Denials, Lane, Limit, Operation, Output, json};
+use crate::model::{CallId, Client, Denial, Denials, Lane, Limit, Operation, Output, json};
 use crate::policy::apps;
+use crate::text::shortened;
 use crate::wording;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
@@ -21,6 +22,8 @@ use tokio_util::task::AbortOnDropHandle;
 
 /// How many of one run's calls are in the pipeline at once. The others wait here, and not in the host's queue.
 const SIDE_BY_SIDE: usize = 8;
+/// A failure is kept until the plugin asks for it, and is not charged as a result is.
+const LONGEST_FAILURE: usize = 4000;
 const OVER: &str = "The call that made this one has ended";
 
 /// One run of a plugin that may call tools, as the calls that it makes know it.
@@ -113,9 +116,23 @@ impl Nest {
         })))
     }
 
+    /// This run, and each that it is within.
+    fn outwards(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |nest| nest.outer.nest())
+    }
+
+    /// Whether a plugin on the way here has lost a grant, by an edit of the settings however recent.
+    pub(super) async fn is_revoked(&self) -> bool {
+        let configs: Vec<_> = self.outwards().map(|nest| &nest.config).collect();
+        for config in &configs {
+            config.freshness.catch_up(&config.name).await;
+        }
+        configs.iter().any(|config| config.revoked.is_cancelled())
+    }
+
     /// A call counts for every run that it is within, or a few scripts that call scripts could make millions.
     fn count_call(&self) -> Result<(), Denial> {
-        for nest in std::iter::successors(Some(self), |nest| nest.outer.nest()) {
+        for nest in self.outwards() {
             let most = nest.config.settings.inner_calls;
             if nest.made.fetch_add(1, Relaxed) >= most {
                 return Err(Denial::InnerCalls { plugin: nest.config.name.to_string(), most });
@@ -164,18 +181,18 @@ impl Nest {
     fn write(&self, name: &str, finished: Finished) -> Result<InnerResult, String> {
         let Finished { entry, result, denials, turn: _turn } = finished;
         let called = &entry.plugin.config;
-        let denials = denials.iter().map(|denial| wording::denial(called, denial));
         match result {
             Ok(Reply::Output(Output::Tool(mut result), _room)) => {
-                result.content.extend(denials.map(Content::text));
+                wording::add_denials(&mut result, called, &denials);
                 let text = Value::from(self.outer.write_inner_result(result)).to_string();
                 let memory = self.config.charge_memory(text.len()).map_err(|limit| self.exceeded(limit))?;
                 Ok(InnerResult { text: Ok(text), memory: Some(memory) })
             }
             Ok(_) => Err(format!("{} returned no tool result", called.name)),
             Err(failure) => {
+                let denials = denials.iter().map(|denial| wording::denial(called, denial));
                 let lines: Vec<_> = std::iter::once(wording::failure(called, name, &failure)).chain(denials).collect();
-                Err(lines.join("\n"))
+                Err(shortened(&lines.join("\n"), LONGEST_FAILURE).into())
             }
         }
     }

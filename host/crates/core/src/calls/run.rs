@@ -109,6 +109,11 @@ impl Job {
             if is_late || self.config().settings.has_grants() {
                 Box::pin(self.config().freshness.catch_up(&self.config().name)).await;
             }
+            if let Some(nest) = self.requester.nest()
+                && Box::pin(nest.is_revoked()).await
+            {
+                return Err(Stop::Failed(Refusal::Revoked.into()));
+            }
             self.authorize_again().map_err(|refusal| Stop::Failed(refusal.into()))?;
             *has_started = true;
             let _inner_calls = self.open_nest(lane);

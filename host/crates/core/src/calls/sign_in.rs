@@ -50,6 +50,15 @@ impl Job {
             return Ok(Err(Refusal::NotSignedIn(login.origin.to_string(), why)));
         }
         let Some(can_do_without) = logins.awaits_sign_in(login).await? else { return Ok(Ok(None)) };
+        // The caller has declined nothing, so what the login wants stays for their next direct call.
+        if self.requester.nest().is_some_and(|nest| !nest.may_ask) {
+            let why = "that cannot be done from within another tool's call; call it directly";
+            return Ok(if can_do_without {
+                Ok(None)
+            } else {
+                Err(Refusal::NotSignedIn(login.origin.to_string(), why))
+            });
+        }
         let page = carried.answers.shift_remove(PAGE);
         let code = carried.answers.shift_remove(CODE);
         let client = self.requester.client();

@@ -5,7 +5,7 @@ use super::{Error, Request, codec, failures, max_chars, tool_search};
 use std::sync::Arc;
 use toolbay_core::calls::{Finished, Reply, Target};
 use toolbay_core::catalog::{CALL_TOOL, SEARCH_TOOLS};
-use toolbay_core::model::{Content, Lane, Output, ToolResult};
+use toolbay_core::model::{Lane, Output, ToolResult};
 use toolbay_core::settings::ToolSearch;
 use toolbay_core::wording;
 
@@ -46,7 +46,7 @@ pub fn write(request: &Request, name: &str, finished: Finished, lane: Lane) -> R
     if let Some(budget) = request.link.view.max_chars {
         max_chars::fit_result(&mut result, budget, schema.is_some());
     }
-    result.content.extend(denials.iter().map(|denial| Content::text(wording::denial(plugin, denial))));
+    wording::add_denials(&mut result, plugin, &denials);
     // A large text is not copied once more, and a task stores a tree.
     if room.is_none()
         && lane == Lane::Call

@@ -5,7 +5,7 @@ use super::{Request, Response};
 use crate::{Error, Result};
 use std::io::{Read, Write};
 use wasip2::http::outgoing_handler;
-use wasip2::http::types::{Fields, Method, OutgoingBody, OutgoingRequest, Scheme};
+use wasip2::http::types::{ErrorCode, Fields, Method, OutgoingBody, OutgoingRequest, Scheme};
 
 pub fn exchange(sent: &Request, url: &Url) -> Result<Response> {
     let invalid = |()| Error::new(format!("{} {url} is not a valid HTTP request", sent.method));
@@ -31,7 +31,10 @@ pub fn exchange(sent: &Request, url: &Url) -> Result<Response> {
     }
     pending.subscribe().block();
     let response = pending.get().ok_or(()).flatten().map_err(invalid)?;
-    let response = response.map_err(|code| Error::new(format!("{url} failed: {code}")))?;
+    let response = response.map_err(|code| match code {
+        ErrorCode::HttpRequestDenied => Error::new(format!("{url} failed: the request is not allowed")),
+        code => Error::new(format!("{url} failed: {code}")),
+    })?;
 
     let headers = response.headers().entries().into_iter();
     let headers = headers.map(|(name, value)| (name, String::from_utf8_lossy(&value).into_owned())).collect();
