@@ -308,14 +308,20 @@ impl Team {
 fn each_caller_signs_in_with_their_own_account_on_any_replica(store: &Store) {
     let authority = Authority::start();
     let tokens = ["ada", "eve"].map(|name| format!("[[auth.token]]\nname = '{name}'\nfrom_env = '{name}'\n")).concat();
-    let bay = store.bay(&[], &format!("[auth]\npublic_url = 'https://tools.example.com/mcp'\n{tokens}"));
+    let bay = store.bay(
+        &["relay"],
+        &format!("[auth]\npublic_url = 'https://tools.example.com/mcp'\n{tokens}[plugin.relay]\ncalls = ['*']"),
+    );
     let bay = with_remote(bay.env("ada", &token_of("ada")).env("eve", &token_of("eve")), &authority);
     bay.login(&["remote", "--per-caller"], "operator");
     let team = Team { authority, replicas: [bay.http(&[]), bay.http(&[])] };
 
     let mut plain = team.replicas[0].client().bearing(&token_of("ada"));
     assert_has(plain.failure("say", json!({})), "this client can open no page");
+    let relayed = json!({ "tool": "say", "arguments": {} });
+    assert_has(team.client("ada", 0).failure("relay", relayed.clone()), "call it directly");
     assert_eq!(text_of(&team.sign_in("ada")), "ada");
+    assert_eq!(plain.text("relay", relayed), "ada");
     assert_eq!([plain.text("say", json!({})), who(&bay)], ["ada", "operator"]);
 
     // Eve sends her link to someone else, who signs in, and gives her no code.

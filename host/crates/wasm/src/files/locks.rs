@@ -131,6 +131,7 @@ pub async fn release(state: &mut State, folder: &Resource<Descriptor>, path: &st
 
 #[derive(PartialEq)]
 enum Journal {
+    #[cfg_attr(not(unix), expect(dead_code))]
     Rollback,
     WriteAhead,
 }
