@@ -14,6 +14,15 @@ fn a_component_built_against_wit_1_0_0_passes_the_sdks_tests() {
     [tools, resources_and_prompts, asking, state, access, extensions].iter().for_each(|test| test(&wasm));
 }
 
+#[test]
+fn a_component_built_against_the_calls_wit_1_0_0_calls_and_finds() {
+    let bay = Bay::with(&["echo"], "[plugin.relay]\ncalls = ['echo.echo']");
+    bay.put("relay", &fixture("wit-calls-1.0.0.wasm"));
+    let mut client = bay.client();
+    assert_eq!(client.text("relay", json!({ "tool": "echo", "arguments": { "text": "still" } })), "still");
+    assert_eq!(client.text("find", json!({ "words": "" })), "echo");
+}
+
 pub fn fixture_text(name: &str) -> String {
     String::from_utf8(fixture(name)).unwrap()
 }

@@ -58,7 +58,8 @@ fn open(file: &Path, flags: OpenFlags) -> Result<Connection> {
     }
     let db = Connection::open_with_flags(file, flags)?;
     db.busy_timeout(BUSY_TIMEOUT)?;
-    db.execute_batch("PRAGMA synchronous = FULL")?;
+    // The system caches the file too, so 256 KiB will do where SQLite would keep 2 MB for each connection.
+    db.execute_batch("PRAGMA synchronous = FULL; PRAGMA cache_size = -256")?;
     Ok(db)
 }
 
