@@ -15,7 +15,7 @@ const PREFIX: &str = "index/";
 /// Raise it when a segment's form or its terms change.
 const VERSION: u32 = 1;
 /// About this much text is indexed again when one file changes.
-const GROUP_BYTES: u64 = 2 << 20;
+const GROUP_BYTES: u64 = 4 << 20;
 /// A file takes as much room in a segment as this much text, even if it is empty.
 const FILE_BYTES: u64 = 512;
 

@@ -56,7 +56,9 @@ fn mime_type(id: &str) -> &'static str {
 }
 
 fn ids() -> Result<Vec<String>> {
-    Ok(Library::open()?.list()?.into_iter().map(|document| document.id).collect())
+    let mut ids: Vec<_> = Library::open()?.list()?.into_iter().map(|document| document.id).collect();
+    ids.sort_unstable();
+    Ok(ids)
 }
 
 /// Searches the documents and returns the best matches first. Read one with `fetch`.

@@ -74,7 +74,7 @@ impl Library {
         found.ok_or(ErrorCode::NoEntry.into())
     }
 
-    /// Every document, in the order of their ids. Links to folders are not followed, since they may loop.
+    /// Every document, in an order that is the same each time. Links to folders are not followed, since they may loop.
     pub fn list(&self) -> Result<Vec<Listed>> {
         let mut listed = Vec::new();
         for (depth, (start, root)) in self.0.iter().enumerate() {
@@ -85,7 +85,6 @@ impl Library {
             own.retain(|document| !self.0[..depth].iter().any(|(deeper, _)| document.id.starts_with(deeper)));
             listed.extend(own);
         }
-        listed.sort_unstable_by(|a, b| a.id.cmp(&b.id));
         Ok(listed)
     }
 

@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashMapExt};
 use serde::{Deserialize, Serialize};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-const SHARDS: usize = 16;
+const SHARDS: usize = 32;
 pub const OUTLINES: usize = SHARDS;
 
 /// A word counts this many times in a title or a path, and in a heading.

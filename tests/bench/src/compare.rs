@@ -23,6 +23,7 @@ const CALLS: Measure = Rate("Echo over stdio, 32 in flight, calls/s");
 const ONE: Measure = Cost("Echo, one at a time, median µs");
 const START: Measure = Cost("Start to first result, ms");
 const MEMORY: Measure = Cost("Resident after the echo run, MB");
+const ANONYMOUS: Measure = Cost("The part of that which is in no file, MB");
 const IDLE: Measure = Cost("CPU when idle, ms/s");
 const SEARCHES: Measure = Rate("Search of the manual, 4 in flight, calls/s");
 const LARGE_RESULTS: Measure = Rate("1 MiB result, 4 in flight, calls/s");
@@ -60,6 +61,7 @@ fn measure_stdio(figures: &mut Figures, binary: Binary, name: &str, mut command:
     add(CALLS, client.throughput(&ECHO, 32, TIME));
     add(ONE, percentile(&client.latencies(&ECHO, TIME / 2), 0.5));
     add(MEMORY, client.process.resident_mb());
+    add(ANONYMOUS, client.process.anonymous_mb());
     // This measure is slow, so only one round in five takes it.
     if name == FRESH && round.is_multiple_of(5) {
         std::thread::sleep(TIME);
