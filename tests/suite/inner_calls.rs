@@ -161,3 +161,15 @@ fn grant_warns_on_whichever_step_joins_private_data_to_the_network() {
         assert_eq!([0, 1, 2].map(warns), [false, false, true]);
     }
 }
+
+#[test]
+fn grant_tells_a_part_from_the_whole_and_points_out_a_rule_that_does_nothing() {
+    let bay = Bay::with(&["relay", "echo"], "");
+    let grant = |rule| bay.run(&["grant", "relay", "--yes", "--calls", rule]).ok();
+    assert_lacks(grant("echo.fill"), "Warning");
+    let mistyped = grant("eco");
+    assert_has(&mistyped, "(granted in part)");
+    assert_has(&mistyped, "\"eco\" in `calls` names no plugin");
+    assert_has(grant("*"), "\"echo.fill\" is within a wider entry");
+    assert_has(grant("echo"), "(granted already)");
+}

@@ -33,6 +33,8 @@ fn it_reads_whole_files_ranges_and_media() {
         arguments["path"] = "/files/notes.txt".into();
         assert_eq!(client.text("read_text_file", arguments), lines);
     }
+    bay.write("work/latin1.txt", b"caf\xe9");
+    assert_has(client.text("read_text_file", at("latin1.txt")), "not UTF-8");
     let several = client.text("read_multiple_files", json!({ "paths": ["absent", "notes.txt"] }));
     assert!(several.contains("no such file") && several.contains("three"), "{several}");
     assert_has(client.failure("read_text_file", at("dot.png")), "read_media_file");

@@ -41,6 +41,7 @@ fn it_only_reads_until_it_is_granted_more() {
     bay.run(&["grant", "sqlite", "--yes", "--folder", "/data=data"]).ok();
     let mut client = bay.client();
     assert_eq!(client.text("describe_database", json!({})), "CREATE TABLE teas (name TEXT, price REAL);");
+    assert_eq!(rows(&mut client, "SELECT floor(price), sqrt(16) FROM teas"), json!([[4.0, 4.0]]));
     let insert = json!({ "query": "INSERT INTO teas VALUES (?, ?)", "parameters": ["'; --", null] });
     assert_has(client.failure("read_query", insert.clone()), "write_query");
     client.failure("write_query", insert.clone());

@@ -42,7 +42,7 @@ pub struct Args {
     full: bool,
 
     /// The folder for a path that the plugin asks for
-    #[arg(long, value_name = "MOUNT=DIR", value_parser = terminal::pair)]
+    #[arg(long, value_name = "MOUNT=DIR", value_parser = terminal::mount)]
     folder: Vec<(String, String)>,
 
     /// The value of one of its options
@@ -101,7 +101,7 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
     args.additions.add_to(&mut choices);
     let operator: &mut dyn Operator = if args.yes { &mut Unattended } else { &mut questions::AtTerminal };
     let proposal = admin.propose(review, &choices, operator).map_err(worded)?;
-    terminal::print(&screen::proposal(&proposal))?;
+    terminal::print(&(screen::proposal(&proposal) + &screen::idle_calls(&proposal.settings, &host.paths)))?;
 
     let question = if args.no_pin { "Write this, with no pin?" } else { "Write this, and pin the file?" };
     ensure!(args.yes || terminal::confirm(question)? == Some(true), "nothing was changed");

@@ -1,6 +1,6 @@
 //! Talking to the operator. What plugins wrote is shown, never obeyed.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use std::io::{self, IsTerminal, Write};
 use toolbay_core::text::visible;
 
@@ -68,6 +68,10 @@ pub fn ask_secret(question: &str) -> Result<Option<String>> {
         return ask(question);
     }
     Ok(Some(rpassword::prompt_password(format!("{} ", safe(question)))?.trim().into()))
+}
+
+pub fn mount(text: &str) -> Result<(String, String)> {
+    pair(text).context("give the path that the plugin sees, and then your folder, as in /files=~/project")
 }
 
 /// Parses the value of a flag such as `--option KEY=VALUE`.

@@ -80,7 +80,7 @@ impl Place {
             }
             // The host records a path that it refuses to open, but not one that it refuses to describe.
             _ = self.root.open(&self.path);
-            self.error("a link leads out of the granted folder")
+            self.error("a link leads out of the granted folder or to an absolute path, and is not followed")
         })
     }
 

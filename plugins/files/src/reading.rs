@@ -11,6 +11,7 @@ use toolbay_sdk::{Content, Contents, Error, Result, tool};
 const MEDIA_MIB: u64 = 5;
 const START: Position = Position { line: 1, column: 1 };
 const NOT_TEXT: &str = "it is not text; `read_media_file` gives its bytes";
+const NOT_UNICODE: &str = "[Each \u{fffd} may stand for bytes that are not UTF-8. `read_media_file` gives the bytes.]";
 
 /// Some of a file's text, and what is to be said if that is less than was asked for.
 struct Part {
@@ -83,7 +84,8 @@ pub fn read_text_file(
             read_from(&place, Position { line: offset.unwrap_or(1), column: column.unwrap_or(1) }, head, MOST_TEXT)?
         }
     };
-    Ok([text].into_iter().chain(note).map(Content::text).collect())
+    let garbled = text.contains(char::REPLACEMENT_CHARACTER).then(|| NOT_UNICODE.into());
+    Ok([text].into_iter().chain(note).chain(garbled).map(Content::text).collect())
 }
 
 /// An older name of `read_text_file`. Prefer that.

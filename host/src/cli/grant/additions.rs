@@ -20,10 +20,10 @@ pub struct Additions {
     #[arg(long, value_name = "TOOLS")]
     calls: Vec<String>,
     /// A folder to read
-    #[arg(long, value_name = "MOUNT=DIR", value_parser = terminal::pair)]
+    #[arg(long, value_name = "MOUNT=DIR", value_parser = terminal::mount)]
     read: Vec<(String, String)>,
     /// A folder to read and write
-    #[arg(long, value_name = "MOUNT=DIR", value_parser = terminal::pair)]
+    #[arg(long, value_name = "MOUNT=DIR", value_parser = terminal::mount)]
     write: Vec<(String, String)>,
     /// sampling, roots, url-elicitation, apps or dynamic
     #[arg(long, value_name = "FEATURE", value_parser = Feature::parse)]
