@@ -164,7 +164,7 @@ mod tests {
     #[test]
     fn a_change_has_only_its_own_group_read_again_and_leaves_nothing_stale_in_the_store() {
         let ids: Vec<_> = (0..200).map(|number| format!("{number}.txt")).collect();
-        let filler = " ".repeat(30_000);
+        let filler = " ".repeat(60_000);
         let mut documents: Vec<_> = ids.iter().map(|id| (id.as_str(), filler.as_str())).collect();
         assert_eq!(find_at("needle", &documents, None).1, 200);
         assert_eq!(find_at("other", &documents, None).1, 0);
