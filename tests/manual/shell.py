@@ -56,7 +56,7 @@ def environment(home: Path, programs: Path) -> dict[str, str]:
         # Links would not do for these: Cargo rebuilds a dependency whose path has changed.
         "CARGO_HOME": kept.get("CARGO_HOME", str(Path.home() / ".cargo")),
         "RUSTUP_HOME": kept.get("RUSTUP_HOME", str(Path.home() / ".rustup")),
-        # Cargo names what it builds after its project, so no page's project may have the name of a test's.
+        # The tests build here too, so no page's project may have the name of one of theirs.
         "CARGO_TARGET_DIR": str(ROOT / "target/test-home/projects"),
         "PYTHONDONTWRITEBYTECODE": "1",
         "REPOSITORY": str(ROOT),
