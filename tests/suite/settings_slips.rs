@@ -10,6 +10,7 @@ const BROKEN: &str = "toolbay.toml is broken";
 fn strict(bay: &Bay) -> Server {
     let server = Server::start(bay, &mut bay.command(&["serve", "--http", "0", "--strict"]));
     until("the plugin", || !server.client().tools().is_empty());
+    until("the store", || !server.get("/readyz").send().unwrap().text().unwrap().contains("not been reached"));
     server
 }
 

@@ -82,7 +82,7 @@ fn to_json(value: ValueRef) -> Value {
 impl Rows {
     /// Runs a statement. SQLite makes all its changes before it gives the first row.
     pub fn of(statement: &mut Statement, limit: usize) -> Result<Self> {
-        let columns: Vec<_> = statement.column_names().into_iter().map(String::from).collect();
+        let columns: Vec<_> = statement.column_names().map(String::from).collect();
         let mut found = Self { columns, rows: Vec::new(), truncated: false };
         let mut bytes = 0;
         let mut rows = statement.raw_query();
