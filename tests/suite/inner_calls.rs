@@ -88,26 +88,28 @@ fn an_inner_call_waits_for_approval_and_counts_towards_the_rate() {
     assert_has(client.failure("echo", json!({ "text": "hi" })), "`rate`");
 }
 
-#[test]
-fn an_inner_call_ends_with_the_call_that_made_it() {
-    let settings =
-        |timeout| format!("[plugin.parity]\nconcurrency = 1\ntimeout = '1h'\n{TO_ALL}\ntimeout = '{timeout}'");
-    let endless = relayed("nap", json!({ "ms": 3_000_000 }));
-    let bay = Bay::with(&["relay", "parity"], &settings("1s"));
-    let mut client = bay.client();
-    assert_has(client.failure("relay", endless.clone()), "`timeout`");
-    // The nap had the plugin's only turn.
-    assert_eq!(client.text("echo", json!({ "text": "free" })), "free");
+/// `parity` has one turn, so it answers again only once the inner call has given that up.
+const ONE_TURN: &str = "[plugin.parity]\nconcurrency = 1\ntimeout = '1h'";
 
-    bay.settings(&settings("1h"));
+#[test]
+fn an_inner_call_ends_when_the_call_that_made_it_is_out_of_time() {
+    let bay = Bay::with(&["relay", "parity"], &format!("{ONE_TURN}\n{TO_ALL}\ntimeout = '1s'"));
     let mut client = bay.client();
-    let cancelled =
-        client.send_call("relay_all", json!({ "tool": "nap", "each": [{ "ms": 0 }, endless["arguments"]] }));
-    until("the first nap to end", || {
-        bay.records("call").iter().any(|call| call["tool"] == "nap" && call["outcome"] == "ok")
-    });
-    client.cancel(cancelled);
+    assert_has(client.failure("relay", relayed("nap", json!({ "ms": 3_000_000 }))), "`timeout`");
     assert_eq!(client.text("echo", json!({ "text": "free" })), "free");
+}
+
+#[test]
+fn running_and_waiting_inner_calls_end_when_the_call_that_made_them_is_cancelled() {
+    let api = GatedApi::start();
+    let bay = Bay::with(&["relay", "parity"], &format!("{ONE_TURN}\n{}\n{TO_ALL}\ntimeout = '1h'", api.net()));
+    let mut client = bay.client();
+    // They are all alike, as any of them may get the turn.
+    let held = vec![json!({ "url": api.url("/hold") }); 12];
+    let cancelled = client.send_call("relay_all", json!({ "tool": "download", "each": held }));
+    api.wait_until_holding(1);
+    client.cancel(cancelled);
+    assert_eq!(client.text("download", json!({ "url": api.url("/free") })), "200 /free");
 }
 
 #[test]
