@@ -160,6 +160,17 @@ fn nothing_outside_the_grant_is_reached_on_a_first_look_or_a_later_one() {
         assert_has(client.failure("get_file_info", at("near")), "may not read \"near\"");
         assert_eq!(client.text("grep", json!({ "pattern": "secret" })), "No matches found");
     }
+
+    // So much reading moves the call to its plugin's own threads, where the host looks in yet another way.
+    bay.write("work/filler.txt", "é\n".repeat(300));
+    symlink("notes.txt", bay.path("work/within")).unwrap();
+    let paths = [&["filler.txt"; 990][..], &["near", "far", "up", "..", "pipe", "within"]].concat();
+    for _ in 0..3 {
+        let read = client.text("read_multiple_files", json!({ "paths": paths }));
+        assert_eq!(read.matches(": Error - ").count(), 5);
+        assert_has(&read, "within:\none\n");
+        assert_lacks(&read, "the secret");
+    }
     assert_eq!(bay.read("outside/secret.txt"), "the secret");
 }
 

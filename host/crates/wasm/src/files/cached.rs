@@ -84,16 +84,15 @@ pub fn stat_of_entry(folder: &File, name: &str) -> Option<DescriptorStat> {
     statx(folder, name, flags, StatxFlags::BASIC_STATS).ok().map(for_guest)
 }
 
-/// Opens a regular file or a folder for reading.
-pub fn open(folder: &File, path: &str, follows: bool) -> Option<(File, DescriptorType)> {
-    // Opening a pipe or a device does something, so it is looked at first.
-    let kind = stat_at(folder, path, follows)?.ok()?.type_;
+/// Opens a regular file or a folder for reading. Opening a pipe or a device does something, so the
+/// caller has first found the path to be of this `kind`.
+pub fn open(folder: &File, path: &str, follows: bool, kind: DescriptorType) -> Option<File> {
     if !matches!(kind, DescriptorType::RegularFile | DescriptorType::Directory) {
         return None;
     }
     // It may have been replaced meanwhile.
     let file = look_up(folder, path, follows, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY).ok()?.into();
-    (stat(&file)?.type_ == kind).then_some((file, kind))
+    (stat(&file)?.type_ == kind).then_some(file)
 }
 
 pub fn read(file: &File, length: u64, offset: u64) -> Option<Vec<u8>> {

@@ -8,7 +8,7 @@ use wasmtime::component::{LinkerInstance, Resource};
 use wasmtime_wasi::OpenMode;
 use wasmtime_wasi::filesystem::{self, Dir, WasiFilesystemView};
 use wasmtime_wasi::p2::bindings::filesystem::types::{
-    Descriptor, DescriptorFlags, DescriptorStat, DescriptorType, HostDescriptor, OpenFlags, PathFlags,
+    Descriptor, DescriptorFlags, DescriptorStat, DescriptorType, ErrorCode, HostDescriptor, OpenFlags, PathFlags,
 };
 
 type Handle = Resource<Descriptor>;
@@ -54,11 +54,25 @@ pub fn open_at_once(
     let only_reads = (how & !OpenFlags::DIRECTORY) == OpenFlags::empty()
         && (flags & !DescriptorFlags::READ) == DescriptorFlags::empty();
     let folder = state.local_folder(folder).filter(|_| only_reads)?;
-    match cached::open(&folder.dir, path, follow.contains(PathFlags::SYMLINK_FOLLOW))? {
-        (file, DescriptorType::Directory) => Some(Descriptor::Dir(Dir::new(file, folder.perms, OpenMode::READ, false))),
+    let follows = follow.contains(PathFlags::SYMLINK_FOLLOW);
+    let kind = stat_at_once(state, folder, path, follows)?.ok()?.type_;
+    let file = cached::open(&folder.dir, path, follows, kind)?;
+    match kind {
+        DescriptorType::Directory => Some(Descriptor::Dir(Dir::new(file, folder.perms, OpenMode::READ, false))),
         _ if how.contains(OpenFlags::DIRECTORY) => None,
-        (file, _) => Some(Descriptor::File(filesystem::File::new(file, folder.perms, OpenMode::READ, false))),
+        _ => Some(Descriptor::File(filesystem::File::new(file, folder.perms, OpenMode::READ, false))),
     }
+}
+
+/// On a plugin's own threads, an entry of the folder itself takes one system call in place of three.
+fn stat_at_once(state: &State, folder: &Dir, path: &str, follows: bool) -> Option<Result<DescriptorStat, ErrorCode>> {
+    if state.is_on_own_threads()
+        && let Some(status) = cached::stat_of_entry(&folder.dir, path)
+        && !(follows && status.type_ == DescriptorType::SymbolicLink)
+    {
+        return Some(Ok(status));
+    }
+    cached::stat_at(&folder.dir, path, follows)
 }
 
 async fn stat(state: &mut State, handle: Handle) -> Returned<DescriptorStat> {
@@ -71,12 +85,10 @@ async fn stat(state: &mut State, handle: Handle) -> Returned<DescriptorStat> {
 }
 
 async fn stat_at(state: &mut State, folder: Handle, follow: PathFlags, path: String) -> Returned<DescriptorStat> {
-    if let Some(Dir { dir, .. }) = state.local_folder(&folder) {
-        let follows = follow.contains(PathFlags::SYMLINK_FOLLOW);
-        let of_entry = (state.is_on_own_threads() && !follows).then(|| cached::stat_of_entry(dir, &path)).flatten();
-        if let Some(status) = of_entry.map(Ok).or_else(|| cached::stat_at(dir, &path, follows)) {
-            return Ok(status);
-        }
+    if let Some(local) = state.local_folder(&folder)
+        && let Some(status) = stat_at_once(state, local, &path, follow.contains(PathFlags::SYMLINK_FOLLOW))
+    {
+        return Ok(status);
     }
     let status = state.filesystem().stat_at(folder, follow, path).await;
     state.returned(status)

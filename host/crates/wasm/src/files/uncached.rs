@@ -31,7 +31,7 @@ pub fn stat_of_entry(_: &File, _: &str) -> Option<DescriptorStat> {
     None
 }
 
-pub fn open(_: &File, _: &str, _: bool) -> Option<(File, DescriptorType)> {
+pub fn open(_: &File, _: &str, _: bool, _: DescriptorType) -> Option<File> {
     None
 }
 
