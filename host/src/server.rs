@@ -6,6 +6,7 @@ use std::convert::Infallible;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::task::Poll;
+use std::time::Duration;
 use toolbay_core::catalog::{Catalog, Stage};
 use toolbay_core::crypto::Digest;
 use toolbay_core::paths::{self, Paths};
@@ -61,7 +62,12 @@ impl Builder {
     pub async fn start(self) -> Result<Server, Error> {
         let start = || {
             ensure!(toolbay_core::worker::is_available(), "call toolbay::compile_if_asked() first in main");
-            let host = Wired::serve(Paths::new(Some(&self.plugins), self.home.as_deref())?, self.store, async {})?;
+            let host = Wired::serve(
+                Paths::new(Some(&self.plugins), self.home.as_deref())?,
+                self.store,
+                Duration::ZERO,
+                async {},
+            )?;
             let view = View { search: host.server.tool_search, ..View::default() };
             let options = Options {
                 view,

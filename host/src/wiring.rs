@@ -244,6 +244,7 @@ impl Wired {
     pub fn serve(
         paths: Paths,
         store_url: Option<String>,
+        check_store_after: Duration,
         filled: impl Future<Output = ()> + Send + 'static,
     ) -> Result<Self> {
         let (wired, Unstarted { registry, settings, has_shared_key }) =
@@ -261,7 +262,10 @@ impl Wired {
             }
         }
         let store = wired.store.clone();
-        wired.lifecycle.spawn(async move { store.maintain().await });
+        wired.lifecycle.spawn(async move {
+            tokio::time::sleep(check_store_after).await;
+            store.maintain().await;
+        });
         wired.carry_notices(&registry.notices);
         wired.history.keep_writing(&wired.lifecycle);
         wired.lifecycle.spawn(crate::housekeeping::run(

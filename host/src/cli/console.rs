@@ -30,7 +30,7 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
     let listener = listen::bind((Ipv4Addr::LOCALHOST, args.port).into())?;
     let port = listener.local_addr()?.port();
     let _claim = consoles::claim(&place.paths.state, port)?;
-    let console = Console::new(Wired::serve(place.paths, place.store, async {})?, port);
+    let console = Console::new(Wired::serve(place.paths, place.store, Duration::ZERO, async {})?, port);
     let host = &console.host;
     let _stops_on_failure = host.lifecycle.abandon.clone().drop_guard();
 

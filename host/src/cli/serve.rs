@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use std::io::IsTerminal;
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::num::NonZeroUsize;
+use std::time::Duration;
 use toolbay_core::catalog::Stage;
 use toolbay_core::policy::View;
 use toolbay_core::settings::{PluginSettings, ToolSearch};
@@ -80,7 +81,10 @@ fn address(text: &str) -> Result<SocketAddr> {
 /// The folder is first read when `filled` ends, which is not begun if the host cannot start.
 pub async fn run(place: Place, args: Args, filled: impl Future<Output = ()> + Send + 'static) -> Result<()> {
     let stop = stop_signal()?;
-    let host = Wired::serve(place.paths, place.store, filled)?;
+    // The first check of the store reads its whole file. On stdio a client is waiting for the host to start,
+    // and no readiness depends on that check.
+    let check_store_after = if args.http.is_none() { Duration::from_millis(50) } else { Duration::ZERO };
+    let host = Wired::serve(place.paths, place.store, check_store_after, filled)?;
     let _stops_on_failure = host.lifecycle.abandon.clone().drop_guard();
     let view = View {
         tools: args.tools.as_ref().map(|tools| tools.iter().map(|tool| tool.trim().into()).collect()),

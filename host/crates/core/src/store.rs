@@ -39,8 +39,6 @@ use turns::{Access, Turns};
 const VERSION: i32 = 1;
 const FIRST_SWEEP_AFTER: Duration = Duration::from_mins(5);
 const SWEEP_EVERY: Duration = Duration::from_hours(1);
-/// The first probe reads the whole file, and a client is waiting for the host to start.
-const FIRST_PROBE_AFTER: Duration = Duration::from_millis(50);
 
 pub struct Store {
     backend: Backend,
@@ -168,7 +166,6 @@ impl Store {
     }
 
     async fn keep_probing(&self) {
-        tokio::time::sleep(FIRST_PROBE_AFTER).await;
         let mut logged = None;
         loop {
             match self.run(turns::HOST, Access::Read, on_backend!(self.probe())).await {
