@@ -1,5 +1,6 @@
 //! What the commands and the console both say of a change.
 
+use std::collections::BTreeMap;
 use toolbay_core::admin::{Installed, Rename, RolledBack, Warning};
 use toolbay_core::catalog::{Section, status};
 use toolbay_core::settings::PluginSettings;
@@ -27,6 +28,7 @@ pub fn remarks_on_install(name: &str, installed: &Installed) -> Vec<String> {
         lines.push(format!("It must take its calls in turn, so [plugin.{name}] now has `concurrency = 1`."));
     }
     lines.extend(installed.failure.iter().map(|failure| format!("With no grants, {}", failure.in_lines())));
+    lines.extend(renames(&installed.renames));
     lines
 }
 
@@ -41,13 +43,23 @@ pub fn rolled_back(name: &str, RolledBack { digest, version, is_held, replaced, 
     format!("Put back {name}{version} ({digest}).{}\n{standing}", replaced.unwrap_or_default())
 }
 
-pub fn rename(Rename { section, plugin, wanted, listed }: &Rename) -> String {
-    let noun = if *section == Section::Prompts { "prompt" } else { "tool" };
-    format!(
-        "The {noun} {} of {plugin} is renamed to {}, as its name is disputed or reserved.",
-        quoted(wanted),
-        quoted(listed)
-    )
+/// One sentence for the tools of each plugin, and one for its prompts.
+pub fn renames(renames: &[Rename]) -> Vec<String> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for Rename { section, plugin, wanted, listed } in renames {
+        let noun = if *section == Section::Prompts { "prompt" } else { "tool" };
+        groups.entry((plugin, noun)).or_default().push((wanted, listed));
+    }
+    let sentence = |((plugin, noun), names): (_, Vec<(&String, &String)>)| {
+        let (wanted, listed) = names[0];
+        format!(
+            "The {noun} {} of {plugin} is renamed to {}, as its name is disputed or reserved{}.",
+            quoted(wanted),
+            quoted(listed),
+            status::likewise(names[1..].iter().map(|(wanted, _)| wanted.as_str()))
+        )
+    };
+    groups.into_iter().map(sentence).collect()
 }
 
 /// It follows "Warning: ".
@@ -73,6 +85,13 @@ pub fn warning(name: &str, warning: &Warning) -> String {
         Warning::OthersHaveData(others) => {
             format!("{name} has the network and private data is open to {}. {STEERING}", others.join(", "))
         }
+        Warning::CallsNoPlugin(rule) => {
+            format!("{} in `calls` names no plugin in the folder.", quoted(&rule.to_string()))
+        }
+        Warning::CallsWithinWider(rule) => format!(
+            "{} is within a wider entry of `calls`; to narrow that, run `toolbay grant {name} --revoke` first.",
+            quoted(&rule.to_string())
+        ),
         Warning::CallsJoin { by, data, network } => format!(
             "through `calls`, {by} joins private data ({}) to the network ({}), so it could send one to the other \
              where no model or person sees it.",

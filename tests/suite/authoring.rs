@@ -115,6 +115,8 @@ fn in_rust_with_pins_breaking_changes_and_dev() {
     let greeting = |client: &mut Client| client.text("greet", json!({ "name": "Ada", "who": "Ada", "age": 1 }));
     bay.run(&["grant", "hello", "--yes"]).ok();
     std::fs::copy(bay.path("plugins/hello.wasm"), bay.path("first.wasm")).unwrap();
+    bay.run(&["install", "first.wasm", "--dir", "crowded"]).ok();
+    assert_has(bay.run(&["build", "hello", "--dir", "crowded"]).ok(), "of first is renamed to \"first_greet\"");
 
     edit("name: &str", "who: &str");
     edit("Hello, {name}", "Hi, {who}");

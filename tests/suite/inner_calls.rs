@@ -175,3 +175,17 @@ fn grant_tells_a_part_from_the_whole_and_points_out_a_rule_that_does_nothing() {
     assert_has(grant("*"), "\"echo.fill\" is within a wider entry");
     assert_has(grant("echo"), "(granted already)");
 }
+
+#[test]
+fn the_console_allows_a_denied_tool_beside_one_whose_name_goes_on_from_it() {
+    let bay = Bay::with(&["relay", "echo"], "[plugin.relay]\ncalls = ['echo.echo.loudly']");
+    let console = bay.console();
+    let call = || bay.run(&["call", "relay", &echo().to_string()]);
+    call().failed();
+    let denied = bay.records("call").pop().unwrap();
+    let allow = json!({ "plugin": "relay", "digest": denied["digest"], "remedy": denied["denials"][0]["remedy"] });
+    let proposal = console.post("allow", allow.clone());
+    assert_has(&console.post("commit", json!({ "token": proposal["token"] }))["message"], "Wrote");
+    assert_has(call().ok(), "hi");
+    assert_has(&console.post("allow", allow)["error"], "already");
+}

@@ -91,3 +91,23 @@ fn a_name_offered_twice_or_a_reserved_uri_fails_the_plugin() {
     assert_has(&bay.status("twice")["problem"], "offered twice");
     assert_has(&bay.status("reserved")["problem"], "toolbay:// is reserved");
 }
+
+#[test]
+fn an_install_and_the_list_say_once_for_each_plugin_which_names_change() {
+    let bay = Bay::empty();
+    bay.write("relay.wasm", guest("relay"));
+    let install = |name| bay.run(&["install", "relay.wasm", "--name", name]).ok();
+    assert_lacks(install("one"), "renamed");
+    let said = install("two");
+    let listed = bay.run(&["list"]).ok();
+    for name in ["one", "two"] {
+        let first = format!("The tool \"descend\" of {name} is renamed to \"{name}_descend\"");
+        assert_has(&said, &first);
+    }
+    assert_eq!(said.matches("the same goes for \"find\", \"relay\", \"relay_all\".").count(), 2);
+    assert_eq!(listed.matches("disputed").count(), 2);
+
+    bay.remove("one");
+    bay.settings("[plugin.two]\nenabled = false");
+    assert_lacks(install("three"), "renamed");
+}

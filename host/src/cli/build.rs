@@ -2,6 +2,7 @@
 
 use super::project::{Project, work_folder};
 use super::{Place, terminal};
+use crate::sentences;
 use crate::wiring::{Needs, Wired};
 use anyhow::Result;
 use std::path::PathBuf;
@@ -45,5 +46,7 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
         }
         PinAfterBuild::Unaffected => String::new(),
     };
-    terminal::print(&format!("Built {}.{next}", host.paths.plugin_file(name).display()))
+    let mut lines = sentences::renames(&build.renames);
+    lines.push(format!("Built {}.{next}", host.paths.plugin_file(name).display()));
+    terminal::print(&lines.join("\n"))
 }

@@ -101,7 +101,7 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
     args.additions.add_to(&mut choices);
     let operator: &mut dyn Operator = if args.yes { &mut Unattended } else { &mut questions::AtTerminal };
     let proposal = admin.propose(review, &choices, operator).map_err(worded)?;
-    terminal::print(&(screen::proposal(&proposal) + &screen::idle_calls(&proposal.settings, &host.paths)))?;
+    terminal::print(&screen::proposal(&proposal))?;
 
     let question = if args.no_pin { "Write this, with no pin?" } else { "Write this, and pin the file?" };
     ensure!(args.yes || terminal::confirm(question)? == Some(true), "nothing was changed");

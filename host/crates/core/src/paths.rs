@@ -13,6 +13,7 @@ pub use private::{create_private, is_own_file};
 pub use tree::remove_tree;
 
 use anyhow::{Context, Result};
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -72,6 +73,12 @@ impl Paths {
         files
             .find(|file| file.symlink_metadata().is_ok())
             .unwrap_or_else(|| self.plugin_file_as(name, Format::Component))
+    }
+
+    /// The plugins that have a file in the folder, whether or not it loads.
+    pub fn plugin_names(&self) -> BTreeSet<String> {
+        let files = self.plugins.read_dir().into_iter().flatten().flatten();
+        files.filter_map(|file| Format::split(file.file_name().to_str()?).map(|(name, _)| name.to_owned())).collect()
     }
 
     pub fn plugin_file_as(&self, name: &str, format: Format) -> PathBuf {

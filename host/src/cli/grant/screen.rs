@@ -6,7 +6,6 @@ use toolbay_core::admin::words::{self, Difference};
 use toolbay_core::admin::{Baseline, Proposal, Review};
 use toolbay_core::crypto::Digest;
 use toolbay_core::model::{Access, AccessRequest, Manifest, PluginKind};
-use toolbay_core::paths::{Paths, check_plugin_name};
 use toolbay_core::settings::{CallRule, PluginSettings};
 use toolbay_core::text::{quoted, shortened, visible};
 
@@ -52,7 +51,7 @@ pub fn review(review: &Review, full: bool) -> String {
         }
     }
     paragraphs.join("\n\n")
-        + &review.renames.iter().map(|rename| format!("\n{}", sentences::rename(rename))).collect::<String>()
+        + &sentences::renames(&review.renames).iter().map(|line| format!("\n{line}")).collect::<String>()
 }
 
 /// What a server has listed with its new grants, beside what was accepted a moment ago.
@@ -95,24 +94,6 @@ fn descriptions(manifest: &Manifest) -> String {
 
 fn has_all_calls(settings: &PluginSettings, asked: &str) -> bool {
     CallRule::try_from(asked.to_owned()).is_ok_and(|asked| settings.calls.iter().any(|rule| rule.includes(&asked)))
-}
-
-/// A line for each entry of `calls` that does nothing, as when it is mistyped.
-pub fn idle_calls(settings: &PluginSettings, paths: &Paths) -> String {
-    let mut text = String::new();
-    for rule in settings.calls.iter().filter(|rule| !rule.is_for_all()) {
-        let written = rule.to_string();
-        let mut plugins = written.match_indices('.').map(|(end, _)| &written[..end]).chain([written.as_str()]);
-        if !plugins.any(|plugin| check_plugin_name(plugin).is_ok() && paths.plugin_file(plugin).exists()) {
-            text += &format!("\nWarning: {} in `calls` names no plugin in the folder.", quoted(&written));
-        } else if settings.calls.iter().any(|other| other != rule && other.includes(rule)) {
-            text += &format!(
-                "\n{} is within a wider entry of `calls`; to narrow that, use --revoke first.",
-                quoted(&written)
-            );
-        }
-    }
-    text
 }
 
 fn requests(Review { manifest, settings, denied, .. }: &Review) -> String {

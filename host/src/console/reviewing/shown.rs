@@ -39,7 +39,7 @@ pub fn review(review: &Review) -> Value {
         "options": options.collect::<Value>(),
         "requests": asked.chain(tried).collect::<Value>(),
         "update": update,
-        "renames": review.renames.iter().map(sentences::rename).collect::<Value>(),
+        "renames": sentences::renames(&review.renames),
     })
 }
 

@@ -1,7 +1,7 @@
 //! Putting a project's new build into the folder, and moving the pin where that needs no review.
 
-use super::review::stray_guards;
-use super::{Admin, editor_for};
+use super::review::{preview, stray_guards};
+use super::{Admin, Rename, editor_for};
 use crate::crypto::Digest;
 use crate::model::{Access, Manifest, OptionDefinition};
 use crate::paths::{Format, write_shared};
@@ -14,6 +14,8 @@ pub struct Build {
     pub digest: Digest,
     pub pin: PinAfterBuild,
     pub has_ungranted_requests: bool,
+    /// A build that is held back renames nothing yet.
+    pub renames: Vec<Rename>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,7 +59,11 @@ impl Admin {
             self.intake.accept_file(name, &file, &editor.plugin_settings()?).await?;
         }
         let has_ungranted_requests = settings.ungranted(built.manifest()).next().is_some();
-        Ok(Build { digest: built.digest(), pin, has_ungranted_requests })
+        let renames = match pin {
+            PinAfterBuild::HoldsItBack => Vec::new(),
+            _ => self.renames_by(preview(name, &built, &settings), &editor.settings()?),
+        };
+        Ok(Build { digest: built.digest(), pin, has_ungranted_requests, renames })
     }
 }
 

@@ -104,13 +104,9 @@ impl Admin {
         let settings = all.of(&review.name);
         check_guards(&review, &settings)?;
         self.check_folders(&review, &all)?;
-        Ok(Proposal {
-            declined: settings.ungranted(&manifest).collect(),
-            warnings: warnings::of(&review.name, &review.manifest, &all),
-            review,
-            settings,
-            secrets,
-        })
+        let mut warnings = warnings::of(&review.name, &review.manifest, &all);
+        warnings.extend(warnings::of_idle_calls(&settings, &self.paths.plugin_names()));
+        Ok(Proposal { declined: settings.ungranted(&manifest).collect(), warnings, review, settings, secrets })
     }
 
     /// Proposes only to pin what was reviewed, with the grants that it has.

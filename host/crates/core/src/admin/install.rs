@@ -1,9 +1,9 @@
 //! Bringing a plugin's file into the folder from its source.
 
 use super::files::write_lock;
-use super::review::stray_guards;
+use super::review::{preview, stray_guards};
 use super::source::Fetched;
-use super::{Admin, OnDownload, Refusal, Result, Source, StateChoice, editor_for};
+use super::{Admin, OnDownload, Refusal, Rename, Result, Source, StateChoice, editor_for};
 use crate::crypto::Digest;
 use crate::history::Action;
 use crate::kind::{Artifact, InstanceNeeds, Rebuilt, read_plugin_file};
@@ -35,6 +35,8 @@ pub struct Installed {
     pub needs_met: InstanceNeeds,
     /// What a conversion has to say.
     pub remarks: Vec<String>,
+    /// A version that is held back renames nothing yet.
+    pub renames: Vec<Rename>,
 }
 
 /// What a file that was just installed may do.
@@ -166,10 +168,13 @@ impl Admin {
         let held = is_held.then(|| "It is held back until it is reviewed".into());
         let deleted = (state == StateChoice::Delete).then(|| "The state under its name is deleted".into());
         self.record(Action::Install, name, [summary].into_iter().chain(deleted).chain(held).collect()).await;
+        let mut renames = Vec::new();
         if !is_held {
-            self.intake.accept_file(name, &file, &editor.plugin_settings()?).await.map_err(anyhow::Error::from)?;
+            let settings = editor.plugin_settings()?;
+            self.intake.accept_file(name, &file, &settings).await.map_err(anyhow::Error::from)?;
+            renames = self.renames_by(preview(name, &artifact, &settings), &editor.settings()?);
         }
-        Ok(Installed { digest, standing, failure: fetched.failure, needs_met, remarks: fetched.remarks })
+        Ok(Installed { digest, standing, failure: fetched.failure, needs_met, remarks: fetched.remarks, renames })
     }
 
     /// Makes a plugin's file the one that the settings pin, from the `source` that they record.

@@ -4,7 +4,7 @@ use super::words::{self, Difference};
 use super::{Admin, Warning, editor_for, recording, warnings};
 use crate::crypto::Digest;
 use crate::history::Action;
-use crate::model::Access;
+use crate::model::{Access, Manifest};
 use crate::settings::edit::{Change, Editor, Lock};
 use crate::settings::{CallRule, Endpoint, NetRule, PluginSettings};
 use anyhow::{Context, Result, bail, ensure};
@@ -61,7 +61,7 @@ impl Admin {
         let accepted = accepted.with_context(|| {
             format!("{name} has been replaced or removed since that call; if it is denied again, allow that call")
         })?;
-        ensure!(!before.satisfies(&accepted.manifest, access), "{name} may {access} already; call it again");
+        ensure!(!self.is_granted(access, &accepted.manifest, &before), "{name} may {access} already; call it again");
         let known_warnings = warnings::of(name, &accepted.manifest, &editor.settings()?);
         editor.apply(narrow_change(access)?);
         // Grants without a pin are the operator's own choice, which stands.
@@ -72,6 +72,14 @@ impl Admin {
         let mut warnings = warnings::of(name, &accepted.manifest, &all);
         warnings.retain(|warning| !known_warnings.contains(warning));
         Ok(Remedy { name: name.into(), settings: all.of(name), warnings, before, found, editor })
+    }
+
+    /// A part of a request answers it, but only the very tool that was denied cures that denial.
+    fn is_granted(&self, denied: &Access, manifest: &Manifest, settings: &PluginSettings) -> bool {
+        let Access::Calls(text) = denied else { return settings.satisfies(manifest, denied) };
+        let Ok(rule) = CallRule::try_from(text.clone()) else { return false };
+        let may_call_in = |plugin: &String| rule.tool_of(plugin).is_some_and(|tool| settings.may_call(plugin, tool));
+        self.paths.plugin_names().iter().any(may_call_in)
     }
 
     pub async fn grant_remedy(&self, mut remedy: Remedy) -> Result<()> {

@@ -1,8 +1,8 @@
 //! What the operator needs to know of a plugin's file before granting it anything.
 
 use super::files::Files;
-use super::{Admin, Refusal, Result, Source, StrayGuard, editor_for};
-use crate::catalog::{Catalog, Contents, Plugin, Section, Stray};
+use super::{Admin, Refusal, Rename, Result, Source, StrayGuard, editor_for, renames};
+use crate::catalog::{Catalog, Plugin, Stray};
 use crate::config::PluginConfig;
 use crate::crypto::Digest;
 use crate::kind::{Artifact, NotStarted, read_plugin_file};
@@ -56,15 +56,6 @@ pub enum Baseline {
     PinWithoutCopy,
 }
 
-/// A tool or prompt, of any plugin, that loses its own name in a dispute with the plugin under review.
-#[derive(Debug, PartialEq)]
-pub struct Rename {
-    pub section: Section,
-    pub plugin: Arc<str>,
-    pub wanted: String,
-    pub listed: String,
-}
-
 impl Admin {
     /// `load` gives the folder's catalog. It must do nothing before it is awaited, since loading
     /// accepts a file that no pin holds back, and so replaces the version to compare with.
@@ -106,7 +97,7 @@ impl Admin {
             name: name.into(),
             digest,
             manifest: artifact.manifest().clone(),
-            renames: renames(preview(name, &artifact, &settings), &serving),
+            renames: renames::among(preview(name, &artifact, &settings), serving.plugins.values().cloned()),
             settings,
             baseline,
             denied,
@@ -187,7 +178,7 @@ impl From<Arc<dyn Artifact>> for Inspected {
 }
 
 /// The plugin as it would be listed under these settings.
-fn preview(name: &str, artifact: &Arc<dyn Artifact>, settings: &PluginSettings) -> Plugin {
+pub(super) fn preview(name: &str, artifact: &Arc<dyn Artifact>, settings: &PluginSettings) -> Plugin {
     let manifest = artifact.manifest().clone();
     Plugin::without_backend(PluginConfig::detached(name, artifact.digest(), manifest, settings.clone()).into())
 }
@@ -200,25 +191,4 @@ pub(super) fn stray_guards(name: &str, artifact: &Arc<dyn Artifact>, settings: &
         StrayGuard { nearest: nearest.map(String::from), stray }
     };
     preview(name, artifact, settings).stray_guards().into_iter().map(with_nearest).collect()
-}
-
-fn renames(candidate: Plugin, serving: &Catalog) -> Vec<Rename> {
-    let candidate = Arc::new(candidate);
-    let others = serving.plugins.values().filter(|other| other.config.name != candidate.config.name);
-    let serving = others.cloned().chain([candidate.clone()]).collect();
-    let catalog = Catalog::new(Contents { serving, ..Contents::default() });
-    let with_prefix = |plugin: &Plugin, own_name: &str| format!("{}{own_name}", plugin.config.settings.prefix);
-    let mut renames = Vec::new();
-    for section in [Section::Tools, Section::Prompts] {
-        let claimed: Vec<_> =
-            candidate.definitions(section).map(|definition| with_prefix(&candidate, definition.key())).collect();
-        for (listed, entry) in catalog.section(section) {
-            let wanted = with_prefix(&entry.plugin, entry.plugin.definition(section, entry.index).key());
-            if *listed != wanted && claimed.contains(&wanted) {
-                let plugin = entry.plugin.config.name.clone();
-                renames.push(Rename { section, plugin, wanted, listed: listed.clone() });
-            }
-        }
-    }
-    renames
 }

@@ -176,6 +176,7 @@ impl PluginOverview {
         self.signer = config.settings.signer.as_ref().filter(|_| for_operator).map(ToString::to_string);
         for (section, label) in SECTIONS {
             let mut keys = Vec::new();
+            let mut renamed = Vec::new();
             for (index, definition) in plugin.definitions(section).enumerate() {
                 let own = quoted(definition.key());
                 let Some(key) = listed.get(&(&config.name, section, index)) else {
@@ -184,7 +185,7 @@ impl PluginOverview {
                     continue;
                 };
                 if key.len() > definition.key().len() + config.settings.prefix.len() {
-                    self.notes.push(format!("{own} is listed as {}, as its name is disputed or reserved", quoted(key)));
+                    renamed.push((definition.key(), key));
                 }
                 if section == Section::Tools && policy::needs_approval(config, definition) {
                     self.needs_approval.push(key.to_string());
@@ -196,10 +197,24 @@ impl PluginOverview {
                 }
                 keys.push(key.to_string());
             }
+            if let [(own, key), others @ ..] = &renamed[..] {
+                self.notes.push(format!(
+                    "{} is listed as {}, as its name is disputed or reserved{}",
+                    quoted(own),
+                    quoted(key),
+                    likewise(others.iter().map(|(own, _)| *own))
+                ));
+            }
             keys.sort();
             self.offers.insert(label, keys);
         }
     }
+}
+
+/// Ends a sentence about one name, where it holds for these others too.
+pub fn likewise<'a>(others: impl Iterator<Item = &'a str>) -> String {
+    let others: Vec<_> = others.map(quoted).collect();
+    if others.is_empty() { String::new() } else { format!("; the same goes for {}", others.join(", ")) }
 }
 
 /// Each completes "it may ...". They name host paths, so they are for the operator alone.

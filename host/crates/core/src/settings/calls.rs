@@ -16,12 +16,16 @@ impl CallRule {
     }
 
     pub fn allows(&self, plugin: &str, tool: &str) -> bool {
-        self.is_for_all() || self.0 == plugin || self.tool_of(plugin) == Some(tool)
+        self.allows_all_of(plugin) || self.tool_of(plugin) == Some(tool)
+    }
+
+    pub fn allows_all_of(&self, plugin: &str) -> bool {
+        self.is_for_all() || self.0 == plugin
     }
 
     /// Whether it allows any tool of this plugin.
     pub fn reaches(&self, plugin: &str) -> bool {
-        self.is_for_all() || self.0 == plugin || self.tool_of(plugin).is_some()
+        self.allows_all_of(plugin) || self.tool_of(plugin).is_some()
     }
 
     /// Whether `part` is this rule, or a narrower one.
@@ -34,7 +38,8 @@ impl CallRule {
         self.includes(asked) || asked.includes(self)
     }
 
-    fn tool_of(&self, plugin: &str) -> Option<&str> {
+    /// The one tool that it names, if it is read as a rule for this plugin.
+    pub fn tool_of(&self, plugin: &str) -> Option<&str> {
         self.0.strip_prefix(plugin)?.strip_prefix('.')
     }
 }
