@@ -64,7 +64,7 @@ jobs:
           - { target: x86_64-apple-darwin, runner: macos-26-intel }
     runs-on: ${{ matrix.runner }}
     container: ${{ matrix.container }}
-    timeout-minutes: 90
+    timeout-minutes: 150
     env:
       TARGET: ${{ matrix.target }}
       # release/install.sh and docs/install.md name this version, and the container's glibc.
@@ -74,7 +74,7 @@ jobs:
         if: matrix.container
         run: |
           apt-get update -qq
-          DEBIAN_FRONTEND=noninteractive apt-get install -y -qq build-essential ca-certificates curl git perl
+          DEBIAN_FRONTEND=noninteractive apt-get install -y -qq build-essential ca-certificates curl git perl python3
           curl --fail --silent --show-error https://sh.rustup.rs | sh -s -- -y --no-modify-path --default-toolchain none
           echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
       - uses: actions/checkout@v7
@@ -87,9 +87,9 @@ jobs:
       - name: Build
         run: |
           rustup toolchain install stable --profile minimal --no-self-update
-          TOOLBAY_EMBED="$PWD/target/embedded" cargo +stable build --locked --release --package toolbay --target "$TARGET"
+          RUSTUP_TOOLCHAIN=stable release/build target/embedded
       - name: Pack
-        run: release/pack "$GITHUB_REF_NAME" "$TARGET" "target/$TARGET/release/toolbay" target/archives
+        run: release/pack "$GITHUB_REF_NAME" "$TARGET" target/dist/toolbay target/archives
       # The install script finds this archive only on a machine of the archive's own architecture.
       - name: Install the archive with the install script, and start it
         run: |

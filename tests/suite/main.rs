@@ -65,6 +65,7 @@ mod net;
 mod net_rules;
 mod node_layer;
 mod operations;
+mod ordered_link;
 mod parallel_edits;
 mod parity;
 mod plain;
