@@ -128,3 +128,19 @@ fn no_inner_call_starts_once_a_revoke_is_saved() {
     // One call may have been running.
     assert!(made() <= when_saved + 1, "{when_saved}, and then {}", made());
 }
+
+#[test]
+fn a_script_that_reads_a_file_and_writes_it_back_loses_none_of_it() {
+    let bay = Bay::with(&["code", "files"], &format!("{TO_ALL}\n[plugin.files]\nwrite = {{ '/files' = '../work' }}"));
+    let mut client = bay.client();
+    let copying = script("await tools.write_file({ path: 'a', content: await tools.read_text_file({ path: 'a' }) });");
+    for (bytes, said) in [
+        ("a line\n".repeat(200_000).into_bytes(), "too much for one result"),
+        (b"caf\xe9\n".to_vec(), "would replace some of its bytes"),
+        ("a true \u{fffd}\n".into(), "returned nothing"),
+    ] {
+        bay.write("work/a", &bytes);
+        assert_has(text_of(&client.call("run_script", copying.clone())), said);
+        assert!(std::fs::read(bay.path("work/a")).unwrap() == bytes, "{said}");
+    }
+}

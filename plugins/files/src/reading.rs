@@ -11,18 +11,29 @@ use toolbay_sdk::{Content, Contents, Error, Result, tool};
 const MEDIA_MIB: u64 = 5;
 const START: Position = Position { line: 1, column: 1 };
 const NOT_TEXT: &str = "it is not text; `read_media_file` gives its bytes";
+const TOO_LONG: &str = "it has over 1 MiB of text, which is too much for one result; \
+    read it in parts with `offset` and `head` of `read_text_file`, or search it with `grep`";
 const NOT_UNICODE: &str = "[Each \u{fffd} may stand for bytes that are not UTF-8. `read_media_file` gives the bytes.]";
 
 /// Some of a file's text, and what is to be said if that is less than was asked for.
 struct Part {
     text: String,
     note: Option<String>,
+    /// Whether the text has a stand-in for bytes that are not Unicode.
+    is_garbled: bool,
+}
+
+impl Part {
+    fn new(text: String, note: Option<String>, pieces: &Pieces) -> Self {
+        Self { is_garbled: pieces.has_met_faults && text.contains(char::REPLACEMENT_CHARACTER), text, note }
+    }
 }
 
 fn read_from(place: &Place, start: Position, lines: Option<usize>, room: usize) -> Result<Part> {
     let (file, status) = place.open()?;
     let mut selection = Selection::new(start, lines, room);
-    for (number, piece) in Pieces::new(file, status.size).enumerate() {
+    let mut pieces = Pieces::new(file, status.size);
+    for (number, piece) in pieces.by_ref().enumerate() {
         let piece = piece.map_err(|why| place.error(why))?;
         if number == 0 && is_binary(&piece) {
             return Err(place.error(NOT_TEXT));
@@ -40,26 +51,26 @@ fn read_from(place: &Place, start: Position, lines: Option<usize>, room: usize) 
     } else {
         Some(format!("[The file goes on. Call read_text_file with offset {line} and column {column} for more.]"))
     };
-    Ok(Part { text: selection.text, note })
+    Ok(Part::new(selection.text, note, &pieces))
 }
 
 fn read_last(place: &Place, count: usize) -> Result<Part> {
     let (file, status) = place.open()?;
-    let (pieces, is_partial) = Pieces::last(file, status.size, MOST_TEXT as u64).map_err(|why| place.error(why))?;
-    let end: String = pieces.collect::<folders::Result<_>>().map_err(|why| place.error(why))?;
+    let (mut pieces, is_partial) = Pieces::last(file, status.size, MOST_TEXT as u64).map_err(|why| place.error(why))?;
+    let end: String = pieces.by_ref().collect::<folders::Result<_>>().map_err(|why| place.error(why))?;
     if !is_partial && is_binary(&end) {
         return Err(place.error(NOT_TEXT));
     }
     let text = lines::last(&end, count);
     if !is_partial || text.len() < end.len() {
-        return Ok(Part { text: text.into(), note: None });
+        return Ok(Part::new(text.into(), None, &pieces));
     }
     let whole_lines = text.split_once('\n').map(|(_, rest)| rest).filter(|rest| !rest.is_empty());
     let note = "[Those lines are too long for one result, so this is only their end. Use offset for earlier ones.]";
-    Ok(Part { text: whole_lines.unwrap_or(text).into(), note: Some(note.into()) })
+    Ok(Part::new(whole_lines.unwrap_or(text).into(), Some(note.into()), &pieces))
 }
 
-/// Reads a text file: all of it, its first or last lines, or a range of lines. Over 1 MiB comes in parts.
+/// Reads a text file: all of it, its first or last lines, or a range of lines. Read one of over 1 MiB in parts, with `offset`.
 #[tool(title = "Read a text file", read_only, open_world = false)]
 pub fn read_text_file(
     path: &str,
@@ -75,7 +86,7 @@ pub fn read_text_file(
     column: Option<usize>,
 ) -> Result<Vec<Content>> {
     let place = Place::of(path)?;
-    let Part { text, note } = match tail {
+    let Part { text, note, is_garbled } = match tail {
         Some(_) if head.or(offset).or(column).is_some() => {
             return Err(Error::invalid("`tail` cannot be given with `head`, `offset` or `column`."));
         }
@@ -84,7 +95,11 @@ pub fn read_text_file(
             read_from(&place, Position { line: offset.unwrap_or(1), column: column.unwrap_or(1) }, head, MOST_TEXT)?
         }
     };
-    let garbled = text.contains(char::REPLACEMENT_CHARACTER).then(|| NOT_UNICODE.into());
+    // A script would take the first part for the whole file, and might write that back.
+    if note.is_some() && head.or(tail).or(offset).or(column).is_none() {
+        return Err(place.error(TOO_LONG));
+    }
+    let garbled = is_garbled.then(|| NOT_UNICODE.into());
     Ok([text].into_iter().chain(note).chain(garbled).map(Content::text).collect())
 }
 
@@ -99,7 +114,7 @@ pub fn read_file(path: &str, head: Option<usize>, tail: Option<usize>) -> Result
 pub fn read_multiple_files(#[schemars(length(min = 1, max = 1000))] paths: Vec<String>) -> String {
     let mut room = MOST_TEXT;
     let read = |path: &String| match Place::of(path).and_then(|place| read_from(&place, START, None, room)) {
-        Ok(Part { text, note }) => {
+        Ok(Part { text, note, .. }) => {
             room -= text.len();
             format!("{path}:\n{text}\n{}", note.unwrap_or_default())
         }

@@ -9,11 +9,13 @@ pub struct Pieces {
     /// What is added to the file meanwhile is not read, or a busy log would have no end.
     end: u64,
     decoder: Decoder,
+    /// Whether some of the bytes so far were not Unicode.
+    pub has_met_faults: bool,
 }
 
 impl Pieces {
     pub fn new(file: File, size: u64) -> Self {
-        Self { file, offset: 0, end: size, decoder: UTF_8.new_decoder() }
+        Self { file, offset: 0, end: size, decoder: UTF_8.new_decoder(), has_met_faults: false }
     }
 
     /// The pieces of about the last `bytes` bytes. Also returns whether that is less than the whole file.
@@ -24,7 +26,7 @@ impl Pieces {
             return Ok((Self::new(file, size), false));
         }
         let (encoding, _) = Encoding::for_bom(&file.read(0, 3)?).unwrap_or((UTF_8, 0));
-        Ok((Self { file, offset, end: size, decoder: encoding.new_decoder_without_bom_handling() }, true))
+        Ok((Self { offset, decoder: encoding.new_decoder_without_bom_handling(), ..Self::new(file, size) }, true))
     }
 }
 
@@ -39,7 +41,8 @@ impl Iterator for Pieces {
         self.offset = if is_whole { self.offset + length } else { self.end };
         Some(read.map(|bytes| {
             let mut text = String::with_capacity(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
-            _ = self.decoder.decode_to_string(&bytes, &mut text, self.offset == self.end);
+            let (.., has_faults) = self.decoder.decode_to_string(&bytes, &mut text, self.offset == self.end);
+            self.has_met_faults |= has_faults;
             text
         }))
     }

@@ -136,6 +136,12 @@ fn replace(place: &Place, bytes: &[u8], is_current: impl FnOnce() -> Result<()>)
 pub fn write_file(path: &str, content: &str) -> Result<String> {
     let place = behind_links(path)?;
     let _turn = Turn::take(&place)?;
+    // Such content has come from reading this file, which gave a stand-in for each byte that it could not decode.
+    if content.contains(char::REPLACEMENT_CHARACTER)
+        && place.read(EDITED_MIB).is_ok_and(|(bytes, _)| Document::of(&bytes).is_none())
+    {
+        return Err(place.error("it is not text in UTF-8 or UTF-16, and each \u{fffd} would replace some of its bytes"));
+    }
     replace(&place, content.as_bytes(), || Ok(()))?;
     Ok(format!("Wrote {} bytes to {}.", content.len(), place.shown()))
 }
@@ -147,7 +153,7 @@ pub fn edit_file(
     /// They are made in order.
     edits: Vec<Edit>,
     /// Only show the difference.
-    #[serde(default, rename = "dryRun")]
+    #[serde(default, rename = "dryRun", alias = "dry_run")]
     dry_run: bool,
 ) -> Result<String> {
     let place = behind_links(path)?;
