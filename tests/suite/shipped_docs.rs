@@ -26,6 +26,7 @@ fn docs_ranks_pages_and_keeps_to_documents() {
         ["Brewing tea", "Steeping", "docs:///guides/Tea%20time.md"]
     );
     assert_has(client.read("docs:///guides/Tea%20time.md"), "two minutes");
+    assert_has(client.text("fetch", json!({ "id": hits[0]["url"] })), "two minutes");
     assert_has(client.read("docs:///latin1.txt"), "au lait");
 
     let first = client.call("fetch", json!({ "id": "coffee.txt" }))["structuredContent"].take();

@@ -113,3 +113,20 @@ fn of_several_databases_the_option_chooses_one() {
     bay.run(&["grant", "sqlite", "--yes", "--option", "database=100% ours?.db"]).ok();
     assert_eq!(rows(&mut bay.client(), "SELECT name FROM teas"), json!([["sencha"]]));
 }
+
+#[test]
+fn a_mistyped_option_makes_no_database_beside_the_one_that_was_meant() {
+    let bay = shop("write", "options = { database = 'shpo.db' }");
+    let creating = query("CREATE TABLE cups (size)");
+    let mut client = bay.client();
+    assert_has(client.failure("write_query", creating.clone()), "names shpo.db, but the granted folder holds shop.db");
+    assert!(!bay.path("data/shpo.db").exists());
+
+    bay.write("data/shpo.db", "");
+    client.text("write_query", creating.clone());
+    for file in ["data/shop.db", "data/shpo.db"] {
+        std::fs::remove_file(bay.path(file)).unwrap();
+    }
+    client.text("write_query", creating);
+    assert_eq!(client.text("describe_database", json!({})), "CREATE TABLE cups (size);");
+}

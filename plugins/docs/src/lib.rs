@@ -10,7 +10,7 @@ mod words;
 
 use library::Library;
 use outline::Outline;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use schemars::JsonSchema;
 use serde::Serialize;
 use toolbay_sdk::*;
@@ -94,6 +94,8 @@ fn fetch(
     /// The character to start at, from `next_offset`.
     offset: Option<usize>,
 ) -> Result<Json<Page>> {
+    // Models give a result's `url` too.
+    let id = id.strip_prefix("docs:///").map(|path| percent_decode_str(path).decode_utf8_lossy().into()).unwrap_or(id);
     let whole = Library::open()?.read(&id)?;
     let offset = offset.unwrap_or(0);
     let length = whole.chars().count();

@@ -47,12 +47,24 @@ impl Database {
     pub fn find() -> Result<Self> {
         let listing =
             fs::read_dir(FOLDER).map_err(|why| Error::new(format!("The folder {FOLDER} cannot be read: {why}")))?;
-        if let Some(name) = context::option(OPTION) {
-            return Ok(Self::named(name));
+        let mut chosen = context::option(OPTION).map(Self::named);
+        if let Some(chosen) = chosen.take_if(|chosen| fs::exists(&chosen.path).unwrap_or(true)) {
+            return Ok(chosen);
         }
         let mut names: Vec<_> = listing.flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect();
         names.retain(|name| header_of(&format!("{FOLDER}/{name}")).starts_with(MAGIC));
         names.sort();
+        // Beside other databases, a name that no file has is more often mistyped than new.
+        if let Some(absent) = chosen {
+            if names.is_empty() {
+                return Ok(absent);
+            }
+            return Err(Error::new(format!(
+                "The option `{OPTION}` names {}, but the granted folder holds {}. To start a new database, the operator can make an empty file.",
+                absent.name,
+                names.join(", ")
+            )));
+        }
         let choose = format!("the operator can name a file in it with the option `{OPTION}`");
         match names.len() {
             0 => Err(Error::new(format!("The granted folder holds no SQLite database; {choose}."))),

@@ -1,5 +1,6 @@
 //! Turns HTML into Markdown for a model to read: little is escaped, and links are absolute.
 
+mod grid;
 mod spacing;
 #[cfg(test)]
 mod tests;
@@ -11,7 +12,6 @@ use url::Url;
 
 /// Elements that lie deeper give only their text, so that no page can overflow the stack.
 const DEEPEST: usize = 200;
-const WIDEST_CELL: usize = 20;
 
 /// The readable part of the page at `url`, under its title unless it has a heading of its own.
 pub fn of(page: &Html, url: &Url) -> String {
@@ -122,6 +122,10 @@ impl Converter<'_> {
             "strong" | "b" => push_wrapped(output, &self.content_of(element), |text| format!("**{text}**")),
             "em" | "i" => push_wrapped(output, &self.content_of(element), |text| format!("*{text}*")),
             "del" | "s" => push_wrapped(output, &self.content_of(element), |text| format!("~~{text}~~")),
+            // Run together, 10<sup>3</sup> would read as 103.
+            name @ ("sup" | "sub") => {
+                push_wrapped(output, &self.content_of(element), |text| format!("<{name}>{text}</{name}>"));
+            }
             "a" => self.push_link(output, element),
             "img" => self.push_image(output, element),
             "ul" | "ol" => push_block(output, &self.list(element)),
@@ -203,20 +207,21 @@ impl Converter<'_> {
         if rows.iter().all(|row| row.len() < 2) || holds_blocks() {
             return self.content_of(table);
         }
-        let span_of = |cell: &Node| number_in(*cell, "colspan").unwrap_or(1).clamp(1, WIDEST_CELL);
-        let width_of = |row: &Vec<Node>| row.iter().map(span_of).sum::<usize>();
-        let width = rows.iter().map(width_of).max().unwrap_or(0);
+        let rows = grid::of(&rows);
+        let width = rows.iter().map(Vec::len).max().unwrap_or(0);
         let mut text = String::new();
         for caption in children_named(table, &["caption"]) {
             self.push(&mut text, caption);
         }
         for (number, row) in rows.iter().enumerate() {
-            for cell in row {
-                let content = one_line(&self.content_of(*cell)).replace('|', "\\|");
-                text.extend(["| ", &content, " ", &"| ".repeat(span_of(cell) - 1)]);
+            for place in row {
+                text += "| ";
+                if let Some(cell) = place {
+                    text.extend([&one_line(&self.content_of(*cell)).replace('|', "\\|"), " "]);
+                }
             }
             if number == 0 {
-                text.extend([&"| ".repeat(width - width_of(row)), "|\n", &"| --- ".repeat(width)]);
+                text.extend([&"| ".repeat(width - row.len()), "|\n", &"| --- ".repeat(width)]);
             }
             text += "|\n";
         }

@@ -41,6 +41,11 @@ fn lists_code_and_tables_keep_their_layout() {
         ("<ul><li>run<pre>a\r\n b</pre></li></ul>", "- run\n\n  ```\n  a\n   b\n  ```"),
         ("<code>a*b</code> <code>`</code>", "`a*b` `` ` ``"),
         ("<table><tr><th colspan=2>H<tr><td>a|b<td><p>c<p>d</table>", "| H | |\n| --- | --- |\n| a\\|b | c d |"),
+        (
+            "<table><tr><th>a<th>b<th>c<tr><td rowspan=2>1<td colspan=2>2<tr><td>3<td>4<tr><td>5</table>",
+            "| a | b | c |\n| --- | --- | --- |\n| 1 | 2 | |\n| | 3 | 4 |\n| 5 |",
+        ),
+        ("10<sup>3</sup> l of H<sub>2</sub>O", "10<sup>3</sup> l of H<sub>2</sub>O"),
         ("<table><tr><td><h1>A</h1></td></tr><tr><td>b</td></tr></table>", "# A\n\nb"),
     ]);
 }
@@ -97,6 +102,7 @@ fn any_soup_of_tags_gives_text_with_no_stand_in() {
         "</pre>",
         "<table>",
         "<td colspan=0>",
+        "<td colspan=99 rowspan=4294967295>",
         "<tr>",
         "<b>",
         "<a href=x>",
