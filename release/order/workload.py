@@ -4,8 +4,12 @@ import http.client
 import json
 import os
 import re
+import signal
 import subprocess
+import sys
 import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +23,10 @@ MODERN_META = {
 }
 # A host does its chores every three seconds.
 CHORES_SECONDS = 3.5
-PATIENCE_SECONDS = 120
+# For all of it, which includes compiling three plugins.
+PATIENCE_SECONDS = 1200
 
+Host = subprocess.Popen[bytes]
 Message = dict[str, Any]
 Request = tuple[str, Message]
 
@@ -58,15 +64,22 @@ def is_reply(line: bytes) -> bool:
     return "result" in message
 
 
-def await_end(host: subprocess.Popen[bytes]) -> None:
-    if host.wait(PATIENCE_SECONDS) != 0:
-        raise RuntimeError(f"the host has exited with {host.returncode}")
+@contextmanager
+def serving(command: list[str], variables: dict[str, str], **pipes: Any) -> Iterator[Host]:
+    """The block must make the host stop. If it fails, the host is killed."""
+    with subprocess.Popen(command, env=variables, **pipes) as host:
+        try:
+            yield host
+            if host.wait() != 0:
+                raise RuntimeError(f"the host has exited with {host.returncode}")
+        finally:
+            host.kill()
 
 
 def over_stdio(binary: Path, variables: dict[str, str], revision: str) -> None:
     opening: Request = HANDSHAKE if revision == LEGACY else ("server/discover", {})
     pipe = subprocess.PIPE
-    with subprocess.Popen([binary, "serve"], env=variables, stdin=pipe, stdout=pipe) as host:
+    with serving([str(binary), "serve"], variables, stdin=pipe, stdout=pipe) as host:
         assert host.stdin and host.stdout
         replies = filter(is_reply, host.stdout)
         for burst in [[opening], REQUESTS, *[[READ] * 32] * 50]:
@@ -77,11 +90,10 @@ def over_stdio(binary: Path, variables: dict[str, str], revision: str) -> None:
                 next(replies)
         time.sleep(CHORES_SECONDS)
         host.stdin.close()
-        await_end(host)
 
 
 def post_requests(port: int) -> None:
-    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE_SECONDS)
+    connection = http.client.HTTPConnection("127.0.0.1", port)
     for number, request in enumerate(REQUESTS):
         method, params = request
         headers = {
@@ -100,20 +112,29 @@ def post_requests(port: int) -> None:
     connection.close()
 
 
+def port_in(log: Iterable[bytes]) -> int:
+    for line in log:
+        if found := re.search(rb"listening on http://[\d.]+:(\d+)", line):
+            return int(found[1])
+        sys.stderr.buffer.write(line)
+    raise RuntimeError("the host has not started")
+
+
 def over_http(binary: Path, variables: dict[str, str]) -> None:
-    command = [str(binary), "serve", "--http", "0"]
-    with subprocess.Popen(command, env=variables, stderr=subprocess.PIPE) as host:
+    with serving([str(binary), "serve", "--http", "0"], variables, stderr=subprocess.PIPE) as host:
         assert host.stderr
-        try:
-            found = (re.search(rb"listening on http://[\d.]+:(\d+)", line) for line in host.stderr)
-            post_requests(int(next(filter(None, found))[1]))
-        finally:
-            host.terminate()
-        await_end(host)
+        post_requests(port_in(host.stderr))
+        host.terminate()
+
+
+def give_up(*_: object) -> None:
+    raise TimeoutError(f"the workload has not ended within {PATIENCE_SECONDS} s")
 
 
 def run(binary: Path, home: Path, for_hosts: dict[str, str]) -> None:
     """Only the hosts get the variables `for_hosts`, and not the commands that set them up."""
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(PATIENCE_SECONDS)
     # With these, the tests supply plugins that are built and compiled already.
     passed_on = ("TOOLBAY_SHIPPED", "XDG_CACHE_HOME")
     variables = {name: value for name, value in os.environ.items() if name in passed_on}
@@ -131,3 +152,4 @@ def run(binary: Path, home: Path, for_hosts: dict[str, str]) -> None:
     over_http(binary, variables | for_hosts)
     for revision in (LEGACY, MODERN):
         over_stdio(binary, variables | for_hosts, revision)
+    signal.alarm(0)

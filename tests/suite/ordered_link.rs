@@ -28,7 +28,8 @@ fn the_ordered_binary_works_and_has_what_a_call_runs_before_the_compiler() {
     assert_eq!(called.ok(), "hi\n");
 
     let symbols = Finished::of(bay.program("nm").args(["--numeric-sort", "--demangle", "ordered"]), "").ok();
-    let first_of = |part: &str| symbols.lines().position(|line| line.contains(part)).unwrap();
+    let functions: Vec<_> = symbols.lines().filter(|line| matches!(line.split(' ').nth(1), Some("t" | "T"))).collect();
+    let first_of = |part: &str| functions.iter().position(|line| line.contains(part)).unwrap();
     for part in [" sqlite3_step", " httparse::"] {
         assert!(first_of(part) < first_of(" regalloc2::"), "{part}");
     }
