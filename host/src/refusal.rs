@@ -47,7 +47,9 @@ fn sentence(plugin: &str, refusal: &Refusal) -> String {
             visible(&exact.join(", "))
         ),
         Refusal::UndecidedState => {
-            format!("{plugin} is not installed; say what becomes of the old state with --keep-state or --delete-state")
+            format!(
+                "nothing was installed, as another plugin has stored data under the name {plugin}; choose another with --name, or say what becomes of that data with --keep-state or --delete-state"
+            )
         }
     }
 }

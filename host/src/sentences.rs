@@ -52,12 +52,8 @@ pub fn renames(renames: &[Rename]) -> Vec<String> {
     }
     let sentence = |((plugin, noun), names): (_, Vec<(&String, &String)>)| {
         let (wanted, listed) = names[0];
-        format!(
-            "The {noun} {} of {plugin} is renamed to {}, as its name is disputed or reserved{}.",
-            quoted(wanted),
-            quoted(listed),
-            status::likewise(names[1..].iter().map(|(wanted, _)| wanted.as_str()))
-        )
+        let why = status::why_renamed(names.len() - 1);
+        format!("The {noun} {} of {plugin} is renamed to {}, {why}.", quoted(wanted), quoted(listed))
     };
     groups.into_iter().map(sentence).collect()
 }
@@ -85,11 +81,16 @@ pub fn warning(name: &str, warning: &Warning) -> String {
         Warning::OthersHaveData(others) => {
             format!("{name} has the network and private data is open to {}. {STEERING}", others.join(", "))
         }
-        Warning::CallsNoPlugin(rule) => {
-            format!("{} in `calls` names no plugin in the folder.", quoted(&rule.to_string()))
+        Warning::CallsNothing { rule, nearest } => {
+            let nearest = nearest.as_ref().map(|nearest| format!("; the nearest is {}", quoted(nearest)));
+            format!(
+                "{} in `calls` names no plugin or tool in the folder{}.",
+                quoted(&rule.to_string()),
+                nearest.unwrap_or_default()
+            )
         }
         Warning::CallsWithinWider(rule) => format!(
-            "{} is within a wider entry of `calls`; to narrow that, run `toolbay grant {name} --revoke` first.",
+            "{} is within a wider entry of `calls`; to allow less, delete that one from the settings.",
             quoted(&rule.to_string())
         ),
         Warning::CallsJoin { by, data, network } => format!(

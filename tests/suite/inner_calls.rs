@@ -169,23 +169,33 @@ fn grant_tells_a_part_from_the_whole_and_points_out_a_rule_that_does_nothing() {
     let bay = Bay::with(&["relay", "echo"], "");
     let grant = |rule| bay.run(&["grant", "relay", "--yes", "--calls", rule]).ok();
     assert_lacks(grant("echo.fill"), "Warning");
-    let mistyped = grant("eco");
-    assert_has(&mistyped, "(granted in part)");
-    assert_has(&mistyped, "\"eco\" in `calls` names no plugin");
+    for (mistyped, meant) in [("eco", "echo"), ("echo.fil", "echo.fill")] {
+        let said = grant(mistyped);
+        assert_has(&said, "(granted in part)");
+        assert_has(
+            &said,
+            &format!("{mistyped:?} in `calls` names no plugin or tool in the folder; the nearest is {meant:?}"),
+        );
+    }
     assert_has(grant("*"), "\"echo.fill\" is within a wider entry");
     assert_has(grant("echo"), "(granted already)");
 }
 
 #[test]
-fn the_console_allows_a_denied_tool_beside_one_whose_name_goes_on_from_it() {
-    let bay = Bay::with(&["relay", "echo"], "[plugin.relay]\ncalls = ['echo.echo.loudly']");
-    let console = bay.console();
-    let call = || bay.run(&["call", "relay", &echo().to_string()]);
-    call().failed();
-    let denied = bay.records("call").pop().unwrap();
-    let allow = json!({ "plugin": "relay", "digest": denied["digest"], "remedy": denied["denials"][0]["remedy"] });
-    let proposal = console.post("allow", allow.clone());
-    assert_has(&console.post("commit", json!({ "token": proposal["token"] }))["message"], "Wrote");
-    assert_has(call().ok(), "hi");
-    assert_has(&console.post("allow", allow)["error"], "already");
+fn the_console_allows_a_denied_tool_though_a_granted_rule_looks_wider() {
+    for (plugin, granted) in [("a", "a.echo.loudly"), ("a.v2", "a")] {
+        let bay = Bay::with(&["relay"], &format!("[plugin.relay]\ncalls = ['{granted}']"));
+        bay.put("a", &constant("other", 1));
+        bay.put(plugin, &guest("echo"));
+        let console = bay.console();
+        let call = || bay.run(&["call", "relay", &echo().to_string()]);
+        call().failed();
+        let denied = bay.records("call").pop().unwrap();
+        let allow = json!({ "plugin": "relay", "digest": denied["digest"], "remedy": denied["denials"][0]["remedy"] });
+        let proposal = console.post("allow", allow.clone());
+        assert_has(&console.post("commit", json!({ "token": proposal["token"] }))["message"], "Wrote");
+        assert_has(call().ok(), "hi");
+        assert_has(&console.post("allow", allow)["error"], "already");
+        assert_lacks(bay.run(&["grant", "relay", "--yes"]).ok(), "within a wider");
+    }
 }

@@ -104,10 +104,11 @@ fn an_install_and_the_list_say_once_for_each_plugin_which_names_change() {
         let first = format!("The tool \"descend\" of {name} is renamed to \"{name}_descend\"");
         assert_has(&said, &first);
     }
-    assert_eq!(said.matches("the same goes for \"find\", \"relay\", \"relay_all\".").count(), 2);
-    assert_eq!(listed.matches("disputed").count(), 2);
+    assert_eq!(said.matches("the same goes for 3 more; `prefix` or `keeps`").count(), 2);
+    assert_eq!(listed.matches("is listed as").count(), 2);
 
     bay.remove("one");
     bay.settings("[plugin.two]\nenabled = false");
     assert_lacks(install("three"), "renamed");
+    assert_lacks(install("two"), "renamed");
 }

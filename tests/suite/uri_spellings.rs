@@ -90,7 +90,7 @@ fn every_spelling_of_a_kept_uri_goes_to_its_keeper() {
     for uri in ["parity://entries/mine", "parity://entries/%6Dine", "parity://entries/mine?times=1"] {
         assert_eq!(client.read(uri), "kept");
     }
-    assert_has(&client.error("resources/read", json!({ "uri": "parity://entries/mined" }))["message"], "all offer it");
+    assert_has(&client.error("resources/read", json!({ "uri": "parity://entries/mined" }))["message"], "each offer it");
 }
 
 #[test]

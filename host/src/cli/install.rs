@@ -10,7 +10,7 @@ use std::io::IsTerminal;
 use toolbay_core::admin::{Directory, Download, Install, Installed, Reproduced, Source, Standing, StateChoice};
 use toolbay_core::crypto::Digest;
 use toolbay_core::kind::{Conversion, Program, ServerSource};
-use toolbay_core::paths;
+use toolbay_core::paths::{self, Paths};
 use toolbay_core::text::visible;
 
 /// Install a plugin that ships with Toolbay, a server, a remote server, an API or a component, and grant it nothing
@@ -107,7 +107,7 @@ pub async fn run(place: Place, args: Args) -> Result<()> {
     if install.source.server().is_some() && std::io::stderr().is_terminal() {
         terminal::remark(&format!("Installing {reference}..."));
     }
-    let installed = host.admin().install(&install, &progress_bar()?, || ask_about_state(&name)).await;
+    let installed = host.admin().install(&install, &progress_bar()?, || ask_about_state(&name, &host.paths)).await;
     let installed = installed.map_err(|error| refusal::worded(&name, error))?;
     terminal::print(&outcome(&name, &installed, &next_step::grant(&name, &host.paths)))
 }
@@ -184,9 +184,13 @@ async fn is_converted_instead(server: &ServerSource, name: &str, host: &Wired) -
     Ok(true)
 }
 
-fn ask_about_state(name: &str) -> Result<Option<StateChoice>> {
-    let question =
-        format!("An earlier plugin named {name} left state. Type `keep` to give it to this one, or `delete`:");
+fn ask_about_state(name: &str, paths: &Paths) -> Result<Option<StateChoice>> {
+    let whose = if paths.plugin_file(name).exists() {
+        format!("This would replace another plugin that is installed as {name}, and has state")
+    } else {
+        format!("An earlier plugin named {name} left state")
+    };
+    let question = format!("{whose}. Type `keep` to give it to this one, or `delete`:");
     Ok(match terminal::ask(&question)?.as_deref() {
         Some("keep") => Some(StateChoice::Keep),
         Some("delete") => Some(StateChoice::Delete),

@@ -16,6 +16,7 @@ mod directory;
 mod error;
 mod files;
 mod grant;
+mod idle_calls;
 mod install;
 mod login;
 mod oci;

@@ -303,7 +303,9 @@ pub fn denial(plugin: &PluginConfig, denial: &Denial) -> String {
     let denied = match denial {
         Denial::Origin(origin) if plugin.is_project => format!("reach {origin}; {how_to_allow}"),
         Denial::Origin(origin) => {
-            format!("reach {origin}; {how_to_allow}, adding --net {origin} unless it asks for that")
+            format!(
+                "reach {origin}; {how_to_allow}, adding --net {origin} if the plugin does not ask for that origin itself"
+            )
         }
         Denial::Request { method, url } => {
             format!("send {method} to {url}; the operator can allow that method and path {}", key("net"))

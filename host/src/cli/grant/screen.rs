@@ -50,8 +50,10 @@ pub fn review(review: &Review, full: bool) -> String {
             paragraphs.push("This is not the pinned file, and no copy of that one is here to compare with.".into());
         }
     }
+    if !review.renames.is_empty() {
+        paragraphs.push(sentences::renames(&review.renames).join("\n"));
+    }
     paragraphs.join("\n\n")
-        + &sentences::renames(&review.renames).iter().map(|line| format!("\n{line}")).collect::<String>()
 }
 
 /// What a server has listed with its new grants, beside what was accepted a moment ago.

@@ -3,8 +3,8 @@
 use super::journal::Journal;
 use super::plan::{Plan, descriptor_of};
 use crate::cli::{converter, login, terminal};
-use crate::refusal;
 use crate::wiring::Wired;
+use crate::{refusal, sentences};
 use anyhow::{Result, bail, ensure};
 use std::path::PathBuf;
 use toolbay_core::admin::{Choices, Install, LoginChoices, Operator, Review, Source, StateChoice};
@@ -57,7 +57,8 @@ async fn install_and_grant(host: &Wired, plan: &Plan) -> Result<()> {
         conversion.converter = converter::prepare(&host.paths).await?;
     }
     let install = Install { name: name.clone(), source, digest: None, state: Some(StateChoice::Keep) };
-    for remark in admin.install(&install, &|_| {}, || Ok(None)).await.map_err(worded)?.remarks {
+    let installed = admin.install(&install, &|_| {}, || Ok(None)).await.map_err(worded)?;
+    for remark in installed.remarks.into_iter().chain(sentences::renames(&installed.renames)) {
         terminal::print(&format!("{name}: {remark}"))?;
     }
     let is_folder = |access: &&Access| matches!(access, Access::Read(_) | Access::Write(_));

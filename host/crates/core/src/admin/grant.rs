@@ -105,7 +105,7 @@ impl Admin {
         check_guards(&review, &settings)?;
         self.check_folders(&review, &all)?;
         let mut warnings = warnings::of(&review.name, &review.manifest, &all);
-        warnings.extend(warnings::of_idle_calls(&settings, &self.paths.plugin_names()));
+        warnings.extend(self.idle_calls(&settings, &all));
         Ok(Proposal { declined: settings.ungranted(&manifest).collect(), warnings, review, settings, secrets })
     }
 

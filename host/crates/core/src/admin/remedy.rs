@@ -78,8 +78,10 @@ impl Admin {
     fn is_granted(&self, denied: &Access, manifest: &Manifest, settings: &PluginSettings) -> bool {
         let Access::Calls(text) = denied else { return settings.satisfies(manifest, denied) };
         let Ok(rule) = CallRule::try_from(text.clone()) else { return false };
-        let may_call_in = |plugin: &String| rule.tool_of(plugin).is_some_and(|tool| settings.may_call(plugin, tool));
-        self.paths.plugin_names().iter().any(may_call_in)
+        // With a dot in a plugin's name, the denial can be read in two ways.
+        let plugins = self.paths.plugin_names();
+        let tools: Vec<_> = plugins.iter().filter_map(|plugin| Some((plugin, rule.tool_of(plugin)?))).collect();
+        !tools.is_empty() && tools.iter().all(|(plugin, tool)| settings.may_call(plugin, tool))
     }
 
     pub async fn grant_remedy(&self, mut remedy: Remedy) -> Result<()> {

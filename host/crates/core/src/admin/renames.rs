@@ -30,6 +30,9 @@ impl Admin {
 
 /// The candidate takes the place of any plugin that has its name.
 pub(super) fn among(candidate: Plugin, plugins: impl Iterator<Item = Arc<Plugin>>) -> Vec<Rename> {
+    if !candidate.config.settings.enabled {
+        return Vec::new();
+    }
     let candidate = Arc::new(candidate);
     let others = plugins.filter(|other| other.config.name != candidate.config.name);
     let serving = others.chain([candidate.clone()]).collect();

@@ -3,7 +3,6 @@
 use crate::address::Filter;
 use crate::model::{Access, Feature, Manifest, PluginKind};
 use crate::settings::{CallRule, Delivery, Endpoint, Origin, PluginSettings, Settings};
-use std::collections::BTreeSet;
 
 #[derive(Debug, PartialEq)]
 pub enum Warning {
@@ -19,8 +18,11 @@ pub enum Warning {
     OthersHaveNetwork(Vec<String>),
     /// The plugin has the network, and these others have private data.
     OthersHaveData(Vec<String>),
-    /// This entry of `calls` is for no plugin in the folder, as when it is mistyped.
-    CallsNoPlugin(CallRule),
+    /// This entry of `calls` allows no tool in the folder, as when it is mistyped.
+    CallsNothing {
+        rule: CallRule,
+        nearest: Option<String>,
+    },
     /// This entry of `calls` narrows nothing, since another allows more.
     CallsWithinWider(CallRule),
     /// Through `calls`, the plugin `by` reaches these plugins with private data, and these with the network.
@@ -78,23 +80,6 @@ pub fn of(name: &str, manifest: &Manifest, all: &Settings) -> Vec<Warning> {
     }
     warnings.extend(all.plugin.keys().filter_map(|by| joined_by_calls(by, name, all)));
     warnings
-}
-
-/// A warning for each entry of `calls` that does nothing, with these plugins in the folder.
-pub fn of_idle_calls(settings: &PluginSettings, plugins: &BTreeSet<String>) -> Vec<Warning> {
-    let mut warnings = Vec::new();
-    for rule in settings.calls.iter().filter(|rule| !rule.is_for_all()) {
-        if !plugins.iter().any(|plugin| rule.reaches(plugin)) {
-            warnings.push(Warning::CallsNoPlugin(rule.clone()));
-        } else if plugins.iter().any(|plugin| is_within_wider(rule, plugin, settings)) {
-            warnings.push(Warning::CallsWithinWider(rule.clone()));
-        }
-    }
-    warnings
-}
-
-fn is_within_wider(rule: &CallRule, plugin: &str, settings: &PluginSettings) -> bool {
-    rule.reaches(plugin) && settings.calls.iter().any(|other| other != rule && other.allows_all_of(plugin))
 }
 
 /// A part of what a plugin asks for is asked for too.

@@ -197,13 +197,9 @@ impl PluginOverview {
                 }
                 keys.push(key.to_string());
             }
-            if let [(own, key), others @ ..] = &renamed[..] {
-                self.notes.push(format!(
-                    "{} is listed as {}, as its name is disputed or reserved{}",
-                    quoted(own),
-                    quoted(key),
-                    likewise(others.iter().map(|(own, _)| *own))
-                ));
+            if let Some((own, key)) = renamed.iter().min() {
+                let why = why_renamed(renamed.len() - 1);
+                self.notes.push(format!("{} is listed as {}, {why}", quoted(own), quoted(key)));
             }
             keys.sort();
             self.offers.insert(label, keys);
@@ -211,10 +207,10 @@ impl PluginOverview {
     }
 }
 
-/// Ends a sentence about one name, where it holds for these others too.
-pub fn likewise<'a>(others: impl Iterator<Item = &'a str>) -> String {
-    let others: Vec<_> = others.map(quoted).collect();
-    if others.is_empty() { String::new() } else { format!("; the same goes for {}", others.join(", ")) }
+/// Ends a sentence that says how one name has changed, where so many others have changed alike.
+pub fn why_renamed(others: usize) -> String {
+    let likewise = if others == 0 { String::new() } else { format!("; the same goes for {others} more") };
+    format!("as another plugin or Toolbay itself has that name{likewise}; `prefix` or `keeps` can settle that")
 }
 
 /// Each completes "it may ...". They name host paths, so they are for the operator alone.

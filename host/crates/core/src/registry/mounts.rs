@@ -135,8 +135,8 @@ impl Checker {
             let verb = if writes { "write to" } else { "read" };
             return Some(format!("it would let the plugin {verb} {}", exposed.what));
         }
-        self.why_not_trusted(route)
-            .or_else(|| (route.is_folder != Some(true)).then(|| "there is no such folder".into()))
+        let why_no_folder = "there is no such folder; to give a plugin a file, grant the folder that holds it";
+        self.why_not_trusted(route).or_else(|| (route.is_folder != Some(true)).then(|| why_no_folder.into()))
     }
 
     fn why_not_trusted(&self, route: &Route) -> Option<String> {

@@ -25,7 +25,7 @@ pub fn not_found(request: &Request, uri: &str, unknown: Unknown) -> Error {
     let is_seen = |plugin: &Arc<str>| catalog.shows_plugin_to(&request.link.caller, plugin);
     let message = match unknown {
         Unknown::Disputed(plugins) if plugins.iter().all(is_seen) => format!(
-            "{} is not served, as {} all offer it; the operator can settle that with `keeps`",
+            "{} is not served, as {} each offer it; the operator can settle that with `keeps`",
             quoted(uri),
             plugins.join(" and ")
         ),

@@ -132,3 +132,17 @@ fn for_guest(status: Statx) -> DescriptorStat {
         status_change_timestamp: time(status.stx_ctime),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_name_of_an_entry_leads_out_of_its_folder() {
+        let folder = File::open(concat!(env!("CARGO_MANIFEST_DIR"), "/src")).unwrap();
+        assert_eq!(stat_of_entry(&folder, "files").unwrap().type_, DescriptorType::Directory);
+        for name in ["..", "../", "files/../..", "../Cargo.toml", "/", ""] {
+            assert!(stat_of_entry(&folder, name).is_none(), "{name}");
+        }
+    }
+}
