@@ -132,6 +132,7 @@ fn no_inner_call_starts_once_a_revoke_is_saved() {
 #[test]
 fn a_script_that_reads_a_file_and_writes_it_back_loses_none_of_it() {
     let bay = Bay::with(&["code", "files"], &format!("{TO_ALL}\n[plugin.files]\nwrite = {{ '/files' = '../work' }}"));
+    bay.write("work/a", "");
     let mut client = bay.client();
     let copying = script("await tools.write_file({ path: 'a', content: await tools.read_text_file({ path: 'a' }) });");
     for (bytes, said) in [
