@@ -13,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 /// A pipe that reports room takes this much without blocking.
 const AT_ONCE: usize = if cfg!(target_os = "linux") { 4096 } else { 512 };
+const USUAL_PIPE: usize = 64 << 10;
 /// With this much unwritten, notices wait; with `STALLED`, so does reading, and progress and logs are dropped.
 const CONGESTED: usize = 1 << 20;
 const STALLED: usize = 32 << 20;
@@ -68,6 +69,9 @@ impl Output {
             let tail = std::mem::take(&mut queue.tail);
             parts.push(tail.into());
             for part in parts {
+                if part.len() > USUAL_PIPE {
+                    self.widen_pipe();
+                }
                 if MutexGuard::unlocked(&mut queue, || (&self.file).write_all(&part)).is_err() {
                     self.closed.cancel();
                 }
@@ -75,6 +79,18 @@ impl Output {
             }
             queue.is_writing = queue.unwritten > 0;
             self.changed.notify_all();
+        }
+    }
+
+    /// Through a narrow pipe, the host and the client wake each other many times for one large result. A user's
+    /// pipes share an allowance, so only a host that has such a result asks for more, and does without if refused.
+    fn widen_pipe(&self) {
+        #[cfg(target_os = "linux")]
+        {
+            const WIDE_PIPE: usize = 512 << 10;
+            if rustix::pipe::fcntl_getpipe_size(&self.file).is_ok_and(|size| size < WIDE_PIPE) {
+                _ = rustix::pipe::fcntl_setpipe_size(&self.file, WIDE_PIPE);
+            }
         }
     }
 
