@@ -37,6 +37,10 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{
 /// What a WASI function returns to the guest, unless it traps.
 type Returned<T> = wasmtime::Result<Result<T, ErrorCode>>;
 
+/// A call that opens more is going through a folder. On its plugin's own threads that holds up no transport,
+/// and takes fewer system calls.
+const LIGHT_OPENS: usize = 16;
+
 /// The descriptors that one instance holds.
 pub struct OpenFiles {
     mounts: Vec<Mount>,
@@ -126,6 +130,12 @@ pub fn add_to_linker(linker: &mut Linker<State>) -> wasmtime::Result<()> {
 }
 
 async fn open(state: &mut State, (folder, follow, path, how, flags): OpenAt) -> Returned<Resource<Descriptor>> {
+    state.opens += 1;
+    if state.opens > LIGHT_OPENS && !state.is_on_own_threads() {
+        state.become_heavy();
+        // The call moves when it pauses.
+        tokio::task::yield_now().await;
+    }
     if let Some(files) = &mut state.files {
         files.charge_one_more()?;
     }

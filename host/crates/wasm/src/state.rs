@@ -44,6 +44,8 @@ pub struct State {
     /// How many more epochs may pass before this call first pauses.
     pub ticks_to_pause: u32,
     pub notices: usize,
+    /// How many files and folders this call has asked to open.
+    pub opens: usize,
     pub table: ResourceTable,
     /// Made on first use, which most light calls never reach.
     pub wasi: Option<WasiCtx>,
@@ -66,6 +68,7 @@ impl State {
             carried: Carried::default(),
             ticks_to_pause: LIGHT_TICKS,
             notices: 0,
+            opens: 0,
             table,
             wasi: None,
             files: None,
@@ -113,6 +116,7 @@ impl State {
         self.carried = Carried::default();
         self.ticks_to_pause = LIGHT_TICKS;
         self.notices = 0;
+        self.opens = 0;
         self.report.is_heavy.store(false, Relaxed);
         std::mem::take(&mut *self.report.output.lock()).flush(&self.report.config);
     }
